@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 import param
@@ -26,6 +26,7 @@ from nhmodel.validation.gbsg2 import load_gbsg2
 
 EXAMPLE, GBSG2, FILE, SIMULATED = "example", "gbsg2", "file", "simulated?"
 MAX_SIMULATED = MAX_PATIENTS // 10
+_EXAMPLE_MODEL, _EXAMPLE_SEED = "stockholm", 1
 
 shared_gbsg2 = cache(load_gbsg2)
 
@@ -40,7 +41,7 @@ class Simulation(NamedTuple):
 
 @cache
 def example_cohort() -> Cohort:
-    return simulate(load_model("stockholm"), seed=1)
+    return simulate(load_model(_EXAMPLE_MODEL), seed=_EXAMPLE_SEED)
 
 
 def simulated(model: str, patients: int, seed: int) -> str:
@@ -97,6 +98,19 @@ class CohortView(View):
             checked_count(given.get("patients"), "The number of patients", 1, MAX_SIMULATED),
             checked_count(given.get("seed"), "The seed", 0, MAX_SEED),
         )
+
+    def origin(self) -> dict[str, Any]:
+        """How to get the chosen cohort again, as arguments of `bundle_bytes`.
+
+        These are `files` and `mapping`, or else `simulated`, which is None for a real cohort that ships.
+        """
+        imports = self.workspace.imports
+        if self.cohort == FILE and imports.review:
+            files = [file.name for file in imports.files]
+            return {"files": files, "mapping": imports.review.proposal.mapping}
+        if self.cohort == EXAMPLE:
+            return {"simulated": Simulation(load_model(_EXAMPLE_MODEL), len(example_cohort()), _EXAMPLE_SEED)}
+        return {"simulated": self.simulation()}
 
     def settle(self) -> None:
         super().settle()

@@ -1,5 +1,6 @@
 """Which files a command may replace. All of it is settled before any work is done."""
 
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -27,7 +28,8 @@ def check_outputs(
 ) -> None:
     """Refuse an output that cannot be written, or that would lose a file.
 
-    `outputs` are by kind: "report", "checkpoint", a name that ends in "table", or a `FileKind.name`.
+    `outputs` are by kind: "report", "bundle", "checkpoint", a name that ends in "table", or a
+    `FileKind.name`.
     A result replaces an earlier one of its kind, and a table replaces a synthetic one. Nothing replaces an
     input or a file of another kind, and anything else takes `force`.
     """
@@ -60,22 +62,34 @@ def _check_name(path: Path, kind: str) -> None:
         checked_suffix(path)
     elif kind == "report":
         check_html_name(path)
+    elif kind == "bundle":
+        from nhmodel.report.bundle.bundle import check_zip_name
+
+        check_zip_name(path)
     else:
         check_json_name(path)
 
 
 def _check_replaceable(path: Path, kind: str, force: bool) -> None:
-    from nhmodel.tables.saved import kind_of, read_saved
-
-    content = read_saved(path)
-    is_report = content.lstrip().startswith(b"<!DOCTYPE html>") and b"recommends no treatment" in content
-    found = "report" if is_report else kind_of(content)
+    found = _kind_found(path)
     if found not in (None, kind):
         raise InputError(f"{path} is a {found} file, which a {kind} does not replace. Use another name.")
     if found or force or _is_derived(path, kind) or (kind.endswith("table") and _is_synthetic(path)):
         return
     reason = "is not marked as synthetic" if kind.endswith("table") else f"is not a {kind} from nhmodel"
     raise InputError(f"{path} exists, and {reason}. Use another name, or --force to replace it.")
+
+
+def _kind_found(path: Path) -> str | None:
+    from nhmodel.tables.saved import kind_of, read_saved
+
+    if zipfile.is_zipfile(path):
+        from nhmodel.report.bundle.bundle import MARK
+
+        return "bundle" if path.read_bytes().endswith(MARK) else None  # a zip file ends in its comment
+    content = read_saved(path)
+    is_report = content.lstrip().startswith(b"<!DOCTYPE html>") and b"recommends no treatment" in content
+    return "report" if is_report else kind_of(content)
 
 
 def _is_derived(path: Path, kind: str) -> bool:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ import typer
 import nhmodel as nh
 from nhmodel.breast.studies import protocols
 from nhmodel.cli.main import COMMANDS, app
+from nhmodel.cli.overwriting import check_outputs
+from nhmodel.report.bundle.bundle import MARK
 from nhmodel.tables.formats import SUFFIXES
 from nhmodel.tables.writing import write_table
 
@@ -51,6 +54,18 @@ def test_a_real_table_takes_force_and_a_synthetic_one_does_not(cli, real, suffix
     assert cli(*SIMULATE, "--out", path, "--force").code == 0
     assert cli("simulate", "--patients", 70, "--out", path).code == 0
     assert len(nh.read_cohort(path)) == 70
+
+
+def test_a_bundle_replaces_only_a_bundle(real):
+    with zipfile.ZipFile(path := Path("paper.zip"), "w") as archive:
+        archive.writestr("thesis.txt", "years of work")
+    with pytest.raises(nh.InputError, match="is not a bundle from nhmodel"):
+        check_outputs({"bundle": path}, [], force=False)
+    with pytest.raises(nh.InputError, match=r"must end in \.zip"):
+        check_outputs({"bundle": Path("paper.docx")}, [], force=True)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.comment = MARK
+    check_outputs({"bundle": path}, [], force=False)
 
 
 def test_one_real_row_protects_a_table(cli, real):
