@@ -16,7 +16,7 @@ from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.parameters import through_growth_alone
 from nhmodel.breast.model.treatment import INHIBITOR
 
-_BATCH = 3000  # patients, to stay in the processor's cache
+_BATCH = 4000  # patients, to stay in the processor's cache
 _SHARP_FROM_MM = (18, 32, 80)
 _MORE_NODES = (1, 1.7, 3, 8)  # below, between and above those sizes
 _EVENT_STEEPNESS = 30

@@ -53,6 +53,7 @@ class ExactLikelihood:
                 by_name[name][rows] += score
 
         with np.errstate(all="ignore"):  # an impossible patient has a log-likelihood of −∞
+            np.setbufsize(512)  # until the block ends; NumPy would copy rows to fill a longer buffer
             if not np.array_equal(estimate[self._bears_on_sizes], self._sizes_computed_at):
                 self._compute_sizes(values)
                 self._sizes_computed_at = estimate[self._bears_on_sizes]

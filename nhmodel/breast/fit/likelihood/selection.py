@@ -92,7 +92,7 @@ class Selection:
         )
         floats = self._accuracy.floats
         log_missed = log_missed.astype(floats)
-        tables: np.ndarray = np.vstack([found, found_size]).T.astype(floats)
+        tables: np.ndarray = np.vstack([found, found_size], dtype=floats)
 
         varied = any(map(np.ndim, (values.gamma_rate, values.sensitivity_intercept))) or (
             self._free_at_entry and values.varies
@@ -150,14 +150,12 @@ def _integrate(integrand: Term, mix: np.ndarray, log_missed: np.ndarray, tables:
     peak, floats = integrand.log.max(axis=-1, keepdims=True), mix.dtype
     weights = mix @ log_missed
     weights += (integrand.log - peak).astype(floats)
-    np.exp(np.maximum(weights, NEGLIGIBLE, out=weights), out=weights)
-    total = (weights @ np.ones(weights.shape[1], floats)).astype(float)
-    means = {
-        name: (weights @ score.astype(floats) if score.ndim == 1 else np.einsum("pg,pg->p", weights, score))
-        / total
-        for name, score in integrand.scores.items()
-    }
-    # Not einsum: over an empty axis, as for women with no screen, it reads memory that was never set.
-    found = np.vecdot((weights @ tables).reshape(len(mix), 2, -1), mix[:, None]).T / -total
+    np.exp(weights.clip(NEGLIGIBLE, np.inf, out=weights), out=weights)
+    shared = {name: score for name, score in integrand.scores.items() if score.ndim == 1}
+    sums = np.vstack([np.ones(weights.shape[1]), *shared.values(), tables], dtype=floats) @ weights.T
+    total, by_knot = sums[0].astype(float), sums[1 + len(shared) :].reshape(2, -1, len(mix))
+    own = {name: np.vecdot(weights, score) for name, score in integrand.scores.items() if score.ndim > 1}
+    means = {name: each / total for name, each in (dict(zip(shared, sums[1:], strict=False)) | own).items()}
+    found = (by_knot * mix.T).sum(axis=1) / -total
     screens = Term(peak[..., 0], {"sensitivity_intercept": found[0], "sensitivity_slope": found[1]})
     return Term(np.log(total), means) + screens

@@ -62,7 +62,7 @@ class Tumours:
         log_g, features = (values.gamma_shape + 1) * log_r - self.rate(values) * r, {"log_r": log_r, "r": r}
         if not self.screened:
             return log_g, features
-        log_missed, found, found_size = self._screening(values, r)
+        log_missed, found, found_size = self._screening(values, log_r, 1 / r)
         return log_g + log_missed, features | {"found": found, "found_size": found_size}
 
     def scores(self, values: Values, means: dict[str, Any]) -> dict[str, Any]:
@@ -77,14 +77,13 @@ class Tumours:
             scores["sensitivity_slope"] = -self.diameter_mm * means["found_size"]
         return scores
 
-    def _screening(self, values: Values, r: np.ndarray) -> np.ndarray:
+    def _screening(self, values: Values, log_r: np.ndarray, speed: np.ndarray) -> np.ndarray:
         """Sums over the screens of ln(1 − sens), of sens, and of sens × the share of today's diameter."""
         floats = self.accuracy.floats
-        speed = 1 / r
-        slowness = np.minimum(speed**self.accuracy.steepness, np.finfo(floats).max)
+        slowness = np.exp(np.minimum(-self.accuracy.steepness * log_r, 0.99 * np.log(np.finfo(floats).max)))
         slope = (values.sensitivity_slope * self.diameter_mm).astype(floats)
         intercept = np.full_like(slope, values.sensitivity_intercept)
-        sums: np.ndarray = np.zeros((3, *r.shape), floats)
+        sums: np.ndarray = np.zeros((3, *speed.shape), floats)
         all_missed, found, found_size = sums
         all_missed += 1
         for scaled_lag, hidden in self._screens:
@@ -116,7 +115,7 @@ def chance_missed(log_odds: np.ndarray, hidden: np.ndarray) -> np.ndarray:
     hidden += 1
     odds /= hidden
     odds += 1
-    return np.reciprocal(odds, out=odds)
+    return np.divide(1, odds, out=odds)
 
 
 def weighted_sum(weights: np.ndarray, feature: np.ndarray) -> np.ndarray:
