@@ -1,13 +1,14 @@
-"""Kaplan–Meier curves from lifelines, also for (start, stop] spells."""
+"""Kaplan–Meier curves, also for (start, stop] spells.
 
-import warnings
+lifelines' own refuses a risk set that empties early, and takes longer to import than a cohort to assess.
+"""
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from lifelines import KaplanMeierFitter
 
-from nhmodel.stats.delta import Interval
+from nhmodel.stats.delta import Z_95, Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,12 +16,12 @@ class KaplanMeier:
     """A step curve with its 95% band (Greenwood's variance, on the log–log scale)."""
 
     times: np.ndarray
-    curve: Interval
+    curve: Interval  # before the first of the times, and then after each
 
     def at(self, times: Any) -> Interval:
         """The curve at these times: 1 before the first step, and flat after the last."""
         index = np.searchsorted(self.times, times, side="right")
-        return Interval(*(np.append(1.0, part)[index] for part in self.curve))
+        return Interval(*(part[index] for part in self.curve))
 
 
 def kaplan_meier(stop: Any, event: Any, start: Any = None, weights: Any = None) -> KaplanMeier:
@@ -32,24 +33,19 @@ def kaplan_meier(stop: Any, event: Any, start: Any = None, weights: Any = None) 
     [1.0, 0.5, 0.25]
     """
     stop, event = np.asarray(stop, dtype=float), np.asarray(event, dtype=bool)
-    if start is not None:
-        start, stop, event = _with_gaps_bridged(np.asarray(start, dtype=float), stop, event)
+    times, weight = np.unique(stop[event]), np.ones(len(stop)) if weights is None else np.asarray(weights)
+
+    def from_then_on(limits: Any) -> np.ndarray:
+        """The weight of those whose limit is at or after each of the times."""
+        passed = np.searchsorted(times, limits, side="right")
+        return np.bincount(passed, weight, len(times) + 1)[:0:-1].cumsum()[::-1]
+
+    at_risk = from_then_on(stop) - (0 if start is None else from_then_on(start))
+    events = np.bincount(np.searchsorted(times, stop[event]), weight[event], len(times))
+    estimate = np.append(1, 1 - events / at_risk.clip(1e-300)).cumprod().clip(0)
     if weights is not None:
-        weights = np.append(weights, np.ones(len(stop) - len(weights)))
-    with np.errstate(divide="ignore", invalid="ignore"), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "It looks like your weights are not integers")
-        fitted = KaplanMeierFitter().fit(stop, event, entry=start, weights=weights)
-    estimate = fitted.survival_function_.to_numpy()[:, 0]
-    limits = np.where(estimate > 0, fitted.confidence_interval_.to_numpy().T, 0.0)
-    lower, upper = limits if weights is None else np.nan * limits
-    return KaplanMeier(np.asarray(fitted.timeline), Interval(estimate, lower, upper))
-
-
-def _with_gaps_bridged(start: np.ndarray, stop: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, ...]:
-    """lifelines refuses a risk set that empties early. No event can fall in a gap, so a censored spell
-    across each one changes nothing."""
-    order = np.argsort(start)
-    covered_to, next_start = np.maximum.accumulate(stop[order])[:-1], start[order][1:]
-    gap = covered_to < next_start
-    bridges = np.zeros(gap.sum(), dtype=bool)
-    return np.append(start, covered_to[gap]), np.append(stop, next_start[gap]), np.append(event, bridges)
+        return KaplanMeier(times, Interval(estimate, np.nan * estimate, np.nan * estimate))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        error = np.sqrt(np.append(0, events / (at_risk * (at_risk - events))).cumsum())
+        power = np.where((estimate > 0) & (estimate < 1), np.exp(Z_95 * error / -np.log(estimate)), 1)
+    return KaplanMeier(times, Interval(estimate, estimate**power, estimate ** (1 / power)))

@@ -123,13 +123,8 @@ def _assessable(model: Model, cohort: Cohort) -> tuple[Cohort, dict[str, int]]:
 
 
 def _observed(spells: pd.DataFrame, years: np.ndarray) -> dict[str, np.ndarray]:
-    # Only the order among the events matters, and lifelines is quicker with fewer distinct times.
-    steps = np.unique(np.append(0, spells.stop[spells.event]))
-    start, stop = (steps[np.searchsorted(steps, times, "right") - 1] for times in (spells.start, spells.stop))
-    counts = (stop > start) if len(steps) > 1 else np.ones(len(stop), bool)
-    weights = spells.weight[counts] if (spells.weight != 1).any() else None
-    entered = start[counts] if len(steps) > 1 else None
-    curve = kaplan_meier(stop[counts], spells.event[counts], entered, weights).at(years)
+    weights = spells.weight if (spells.weight != 1).any() else None
+    curve = kaplan_meier(spells.stop, spells.event, spells.start, weights).at(years)
     moment = np.maximum(years, 1e-9)  # at diagnosis, count those who start in the group
 
     def up_to(times: pd.Series, limits: np.ndarray, side: Any) -> np.ndarray:

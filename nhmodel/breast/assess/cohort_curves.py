@@ -12,7 +12,7 @@ from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.parameters import through_growth_alone
 from nhmodel.breast.predict.curves import Curves, checked_years, tabulate
 
-_BATCH = 256
+_BATCH = 512
 
 
 def cohort_survival(model: Model, cohort: Cohort, years: Any) -> np.ndarray:
