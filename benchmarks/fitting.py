@@ -30,7 +30,7 @@ def run() -> Iterator[Row]:
         return job
 
     ours, weibull, ours_small = _cpu(fitted(study), weibull_fit(), fitted(small), repeats=7)
-    yield Row("Fit 9,716 screened patients, 8 parameters", ours, WEIBULL, weibull, 4, "from cahres")
+    yield Row("Fit 9,716 screened patients, 8 parameters", ours, WEIBULL, weibull, 1, "from cahres")
     yield Row("Fit 972 screened patients", ours_small)
     tenfold, once = _cpu(fitted(large), fitted(study), repeats=1)
     tracemalloc.start()

@@ -37,10 +37,10 @@ def run() -> Iterator[Row]:
 
     yield Row("The gain and time gained at three horizons", *timed(gain, repeats=100))
 
-    for patients, target in ((9716, 2), (97_160, None)):
+    for patients in (9716, 97_160):
         cohort = nh.simulate(model, patients, seed=1)
         ours, theirs = timed(partial(nh.assess, model, cohort), weibull_fit(patients), repeats=3)
-        yield Row(f"Assess {patients:,} patients", ours, WEIBULL, theirs, target)
+        yield Row(f"Assess {patients:,} patients", ours, WEIBULL, theirs, 2)
 
     yield from many_patients()
 

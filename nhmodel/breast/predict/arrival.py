@@ -28,12 +28,14 @@ class Arrival:
     """Tables over ln A = origin + step × index, shaped (parameter sets, patients, nodes or 1)."""
 
     values: Values
-    unseeded: np.ndarray
+    at_diagnosis: np.ndarray  # S(0)
+    unseeded: np.ndarray  # S(∞)
     origin: np.ndarray
     step: float
     density: np.ndarray  # of ln A
-    slope: np.ndarray  # the density, sharpened so that integrating its broken line gives `remaining`
-    remaining: np.ndarray  # S at each node
+    slope: np.ndarray  # the density, sharpened so that integrating its broken line gives `fallen`
+    fallen: np.ndarray  # S(0) − S at each node
+    scale: np.ndarray  # the unit of those three
     earliest: np.ndarray  # below this reading the density of A is flat, and the table is too short for it
 
     @property
@@ -46,7 +48,8 @@ class Arrival:
         """S: the chance that no metastasis has been found by this reading of the clock."""
         index, fraction = self._locate(reading)
         left, right = self.slope.take(index), self.slope.take(index + 1)
-        return self.remaining.take(index) - self.step * fraction * (left + (right - left) * fraction / 2)
+        fallen = self.fallen.take(index) + self.step * fraction * (left + (right - left) * fraction / 2)
+        return self.at_diagnosis - self.scale * fallen
 
     def falling(self, treatment: Treatment, carryover: bool, years: np.ndarray) -> np.ndarray:
         """−dS/dt."""
@@ -54,7 +57,7 @@ class Arrival:
         reading = np.maximum(clock.at(self.values, years), self.earliest)
         index, fraction = self._locate(reading)
         density = self.density.take(index) ** (1 - fraction) * self.density.take(index + 1) ** fraction
-        return density / reading * clock.speed(self.values, years)
+        return self.scale * density / reading * clock.speed(self.values, years)
 
     def latent(self, treatment: Treatment, carryover: bool, years: np.ndarray) -> dict[str, np.ndarray]:
         """1 − S(∞) / S(t), for one patient."""
@@ -86,27 +89,28 @@ def arrival(values: Values, diameter_mm: np.ndarray, screens: np.ndarray, fine: 
     nodes = weights.shape[-1] + len(offsets) - 1
     length = -(-nodes // 64) * 64
     floats = np.float64 if fine or len(weights) > 1 else np.float32  # ample for a whole cohort, and quicker
-    first, second = (np.fft.rfft(part.astype(floats, copy=False), length) for part in (weights, seedings))
-    density = np.fft.irfft(first * second, length)[..., :nodes]
-    density = np.maximum(density, 0)
+    # The scale is set below. Without a norm, NumPy would transform in double precision.
+    first, second = (np.fft.rfft(part.astype(floats), length, norm="ortho") for part in (weights, seedings))
+    density = np.fft.irfft(first * second, length)[..., :nodes].clip(0, np.inf)
 
     slope = density.copy()
     slope[..., 1:-1] -= np.diff(density, 2) / 12
-    slope = np.maximum(slope, 0)
+    slope.clip(0, np.inf, out=slope)
     fallen = np.zeros_like(slope)
     np.cumsum((slope[..., 1:] + slope[..., :-1]) * (step / 2), axis=-1, out=fallen[..., 1:])
 
     # Both ends of the curve are known exactly, so the table is scaled to meet them.
     at_diagnosis, unseeded = free.value[..., :1], free.value[..., -1:]
-    scale = (at_diagnosis - unseeded) / np.maximum(fallen[..., -1:], 1e-300, dtype=float)
-    harmonic_rate = 1 / (weights * np.exp(-log_rate)).sum(axis=-1, keepdims=True)
+    harmonic_rate = np.exp(log_rate[:, :1]) / (weights @ np.exp(log_rate[0, 0] - log_rate[0, :, None]))
     return Arrival(
         values=values,
+        at_diagnosis=at_diagnosis,
         unseeded=unseeded,
         origin=log_rate[:, :1] + np.log(lacking[..., :1]),
         step=step,
-        density=density * scale,
-        slope=slope * scale,
-        remaining=at_diagnosis - fallen * scale,
+        density=density,
+        slope=slope,
+        fallen=fallen,
+        scale=(at_diagnosis - unseeded) / np.maximum(fallen[..., -1:], 1e-300, dtype=float),
         earliest=50 * lacking[..., :1] * harmonic_rate,
     )

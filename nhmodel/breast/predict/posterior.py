@@ -27,21 +27,18 @@ def rate_posterior(
     lowest = np.fmin.reduce(visible_from, axis=1, keepdims=True, initial=np.inf).clip(centre - 9, centre)
     lowest = lowest - 1 - (24 if step <= FINE_STEP else 12) / shape[0]  # early hazards rest on the far tail
     highest = np.log((2 * shape + 30) / rate)[0]
-    log_rate = lowest + step * np.arange(int((highest - lowest).max() / step) + 2)
+    cells = np.arange(int((highest - lowest).max() / step) + 2)
+    log_rate, r = lowest + step * cells, np.exp(lowest) * np.exp(step * cells)
 
-    log_weights = shape * log_rate - rate * np.exp(log_rate)
+    log_weights = shape * log_rate - rate * r
     floats = np.float32 if len(values.gamma_rate) == 1 and step > 0.1 else np.float64  # for a whole cohort
     weights = np.exp(np.maximum(log_weights - log_weights.max(axis=-1, keepdims=True), -70), dtype=floats)
     detection = Values(**{name: getattr(values, name).astype(floats) for name in screening.SENSITIVITY})
-    speed, cells = np.exp(-log_rate, dtype=floats), np.arange(log_rate.shape[1], dtype=floats)
-    for lag, edge in zip(screens.T[..., None], visible_from.T[..., None], strict=True):
+    speed, jumps = 1 / r.astype(floats), (0.5 + (lowest - visible_from) / step).astype(floats)
+    for lag, jump in zip(screens.T[..., None].astype(floats), jumps.T[..., None], strict=True):
         rows = np.flatnonzero(np.isfinite(lag)) if np.isnan(lag).any() else slice(None)
-        seen = (cells + (0.5 + (lowest - edge)[rows] / step).astype(floats)).clip(
-            0, 1
-        )  # the cell's share past the jump
-        then = diameter[rows].astype(floats) * np.exp(
-            np.maximum((lag[rows] / -3).astype(floats) * speed[rows], -50)
-        )
+        seen = (cells.astype(floats) + jump[rows]).clip(0, 1)  # each cell's share past the jump
+        then = diameter[rows].astype(floats) * np.exp((lag[rows] / -3 * speed[rows]).clip(-50, 0))
         weights[:, rows] *= (1 - seen) + seen * screening.chance_of_missing(detection.of_patients(rows), then)
     weights = weights.astype(float, copy=False)
     if tail:
