@@ -14,7 +14,7 @@ from nhmodel.breast.model.treatment import Episodes
 from nhmodel.breast.predict import caveats
 from nhmodel.breast.predict.as_taken import on_drug
 from nhmodel.breast.predict.curves import curves
-from nhmodel.breast.predict.prediction import predict_gain, years_free
+from nhmodel.breast.predict.prediction import predict_gain, with_years_free
 from nhmodel.errors import checked_number
 from nhmodel.report.beside import COLOURS, SideBySide
 from nhmodel.report.parts.chart import BLUE, GREEN, ORANGE, Axis, Chart, Line, Mark, Points
@@ -142,8 +142,7 @@ def _figures(model: Model, first: Patient, second: Patient, given: float) -> _Fi
     )
     horizons = np.array(ahead, dtype=float)
     years = np.union1d(years_grid(given, horizons[-1], comparison.schedules), horizons)
-    both = curves(model, [first, second])
-    free, area = both.survival(years, given), years_free(both, horizons, given)
+    free, area = with_years_free(curves(model, [first, second]), years, horizons, given)
     return _Figures(
         comparison,
         (first, second),

@@ -1,6 +1,6 @@
 """Two schedules of therapy across tumour sizes: the paper's six sizes, and a map of the gain."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.patient import Patient, describe_screens
-from nhmodel.breast.model.treatment import Episodes
-from nhmodel.breast.predict.curves import curves
+from nhmodel.breast.model.treatment import Episodes, Periods, Treatment
+from nhmodel.breast.predict.curves import crossed
 from nhmodel.report.parts.chart import PALETTE, Axis, Boxes, Chart, Line
 from nhmodel.report.parts.content import Block, Table
 from nhmodel.report.parts.geometry import shared_y
@@ -42,14 +42,11 @@ class TwoSchedules:
 
     def survival(self, sizes: tuple[float, ...], screens: Screens, years: Any) -> np.ndarray:
         """Estimates in percent, shaped (sizes, schedules, years)."""
-        covariates = dict(self.covariates)
-        patients = [
-            Patient(size, screens, plan, covariates, self.chemotherapy)
-            for size in sizes
-            for plan in self.schedules
-        ]
-        free = curves(replace(self.model, covariance=None), patients).survival(years, self.given_years)
-        return 100 * free.reshape(len(sizes), 2, -1)
+        women = [Patient(size, screens, (), dict(self.covariates)) for size in sizes]
+        treatment = Treatment(Periods.of(self.schedules), Periods.of([self.chemotherapy] * 2))
+        return (
+            100 * crossed(self.model, women, treatment, intervals=False).survival(years, self.given_years)[0]
+        )
 
 
 @lru_cache(64)

@@ -9,10 +9,11 @@ import numpy as np
 
 from nhmodel.breast.model import death
 from nhmodel.breast.model.model import Model
+from nhmodel.breast.model.treatment import Periods
 from nhmodel.prognosis.trial_figures import ATLAS, EBCTCG_2011, EBCTCG_2025
 from nhmodel.stats.delta import Z_95
-from nhmodel.trials.arms import free_of_metastasis
-from nhmodel.trials.results import RESULTS, STRATA, STRATUM_GRADES, PeriodResult
+from nhmodel.trials.arms import in_strata, rate_ratio
+from nhmodel.trials.results import RESULTS, PeriodResult
 
 AGE_AT_DIAGNOSIS = 55  # assumed, for the trials' women
 AFTER_METASTASIS = death.DeathAfterMetastasis.of(since_2000=False)
@@ -37,19 +38,11 @@ def mortality_ratios(model: Model) -> np.ndarray:
     if not death.applies_to(model):
         return ratios
     arms = list(dict.fromkeys(arm for each in MORTALITY for arm in (each.trial.treated, each.trial.control)))
-    free = np.array(
-        [
-            [free_of_metastasis(model, size, nodes, grade, arms, _YEARS.tolist()) for grade in STRATUM_GRADES]
-            for nodes, size, _ in STRATA
-        ]
-    ).mean(axis=1)
-    shares, alive = np.array(STRATA)[:, 2:], {}
+    free, therapy, alive = in_strata(model, arms, _YEARS), Periods.of([arm.therapy for arm in arms]), {}
     for start in {each.trial.randomised_years for each in MORTALITY}:
         later = start <= _YEARS
         given = free[..., later] / free[..., later][..., :1]
-        dead_by = AFTER_METASTASIS.on_grid(
-            model, [arm.therapy for arm in arms], AGE_AT_DIAGNOSIS, _YEARS[later]
-        )
+        dead_by = AFTER_METASTASIS.on_grid(model, therapy, AGE_AT_DIAGNOSIS, _YEARS[later])
         alive[start] = 1 - dead_by.deaths(given, -np.diff(given))
     for column, result in enumerate(MORTALITY):
         trial = result.trial
@@ -58,10 +51,5 @@ def mortality_ratios(model: Model) -> np.ndarray:
             alive[trial.randomised_years][:, :, arms.index(arm), period]
             for arm in (trial.treated, trial.control)
         )
-        treated = trial.takes * planned + (1 - trial.takes) * control
-        rises = [
-            (shares * control[..., 0] * np.log(arm[..., 0] / arm[..., 1])).sum(axis=0)
-            for arm in (treated, control)
-        ]
-        ratios[:, column] = rises[0] / np.where(rises[1] > 1e-12, rises[1], np.nan)
+        ratios[:, column] = rate_ratio(trial, planned, control)
     return ratios

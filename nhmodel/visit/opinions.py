@@ -8,6 +8,7 @@ import pandas as pd
 
 from nhmodel.breast.model.treatment import Episodes
 from nhmodel.breast.predict.as_taken import on_drug
+from nhmodel.breast.predict.curves import crossed
 from nhmodel.breast.predict.prediction import labelled
 from nhmodel.prognosis import predict, trial_figures
 from nhmodel.prognosis.other_causes import PUBLISHED_AGES
@@ -15,7 +16,7 @@ from nhmodel.trials.results import LATE_GROUPS
 from nhmodel.visit.choices import COURSE_YEARS, course_left, own_drug
 from nhmodel.visit.evidence import cts5_finding
 from nhmodel.visit.notation import plan_episodes
-from nhmodel.visit.outcomes import outcomes, rough_survival
+from nhmodel.visit.outcomes import outcomes
 from nhmodel.visit.plans import MAIN_MODEL, PlanComparison
 from nhmodel.visit.visit import Visit
 
@@ -167,9 +168,11 @@ def _late(outlook: PlanComparison, visit: Visit, published: Opinion) -> Opinion:
     """Turn years after diagnosis into years from today, and add our risk on stopping at five years."""
     model, today = outlook.model, visit.years_since_diagnosis
     start, (screens, *_) = max(published.start, today), visit.histories(model).values()
-    shares, women = zip(*visit.possibilities(model), strict=True)
-    patient = visit.following(_course(outlook, visit), model, screens)
-    free = rough_survival(model, women, [patient], published.stop, start).ravel() @ shares
+    shares, women = visit.possibilities(model, screens)
+    stopping = crossed(
+        model, women, visit.treatment([_course(outlook, visit)], model), fine=False, intervals=False
+    )
+    free = stopping.survival(published.stop, start).ravel() @ shares
     left = (published.stop - start) / (published.stop - published.start)
     return replace(
         published,

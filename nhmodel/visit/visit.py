@@ -1,14 +1,25 @@
 """A woman at a clinic visit, free of metastasis."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
+
+import numpy as np
 
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.patient import Patient
 from nhmodel.breast.model.screening import Mode, regular_screens
-from nhmodel.breast.model.treatment import Episodes, checked_drug, format_episodes
+from nhmodel.breast.model.treatment import (
+    Episodes,
+    Periods,
+    Treatment,
+    checked_drug,
+    checked_episodes,
+    format_episodes,
+)
 from nhmodel.breast.predict.as_taken import as_taken, on_drug
 from nhmodel.errors import InputError, checked_count, checked_number
 from nhmodel.prognosis.other_causes import AGE_RANGE
@@ -85,14 +96,14 @@ class Visit:
             raise InputError(f"'{column}' is given as both {value} and {covariate:g}. Give it once.")
         return covariate
 
-    @property
+    @cached_property
     def therapy(self) -> Episodes:
         """The episodes so far, closed at today."""
         today = self.years_since_diagnosis
         named = on_drug(self.patient.therapy, self.drug)
         return tuple((start, min(stop, today), *drug) for start, stop, *drug in named if start < today)
 
-    @property
+    @cached_property
     def years_of_therapy(self) -> float:
         return years_in(self.therapy)
 
@@ -136,30 +147,37 @@ class Visit:
             c for c in POSSIBLE if c in wanted - set(self.patient.covariates) and getattr(self, c) is None
         ]
 
-    def possibilities(self, model: Model) -> list[tuple[float, "Visit"]]:
-        """Each woman whom she may be, with her share, from the least to the most advanced cancer."""
-        if not (unknown := self.unknown(model)):
-            return [(1.0, self)]
-        combinations: list[dict[str, Any]] = [
+    def possibilities(
+        self, model: Model, screens: tuple[float, ...] | None
+    ) -> tuple[np.ndarray, list[Patient]]:
+        """The share of each woman whom she may be, and those women, untreated, the least advanced first."""
+        unknown = self.unknown(model)
+        every = [
             dict(zip(unknown, values, strict=True)) for values in product(*(POSSIBLE[c] for c in unknown))
         ]
-        return [
-            (math.prod(POSSIBLE[column][value] for column, value in each.items()), replace(self, **each))
-            for each in combinations
-        ]
+        shares = [math.prod(POSSIBLE[column][value] for column, value in each.items()) for each in every]
+        size = self.patient.diameter_mm
+        return np.array(shares), [Patient(size, screens, (), self._covariates(model, each)) for each in every]
 
     def following(self, episodes: Episodes, model: Model, screens: tuple[float, ...] | None) -> Patient:
         """Her as the model sees her, with this history, if she takes these episodes from today."""
-        today = self.years_since_diagnosis
-        therapy = (*self.therapy, *((today + start, today + stop, *drug) for start, stop, *drug in episodes))
-        patient, covariates = self.patient, self.covariates_for(model)
-        return as_taken(
-            model, Patient(patient.diameter_mm, screens, therapy, covariates, patient.chemotherapy)
-        )
+        size, chemotherapy = self.patient.diameter_mm, self.patient.chemotherapy
+        therapy = (*self.therapy, *self._from_diagnosis(episodes))
+        return as_taken(model, Patient(size, screens, therapy, self._covariates(model, {}), chemotherapy))
 
-    def covariates_for(self, model: Model) -> dict[str, Any]:
+    def treatment(self, schedules: Sequence[Episodes], model: Model) -> Treatment:
+        """Her treatment from diagnosis on, with each of these schedules from today."""
+        her = self.following((), model, None)
+        therapies = [checked_episodes((*her.therapy, *self._from_diagnosis(each))) for each in schedules]
+        return Treatment(Periods.of(therapies), Periods.of([her.chemotherapy] * len(schedules)))
+
+    def _from_diagnosis(self, episodes: Episodes) -> Episodes:
+        today = self.years_since_diagnosis
+        return tuple((today + start, today + stop, *drug) for start, stop, *drug in episodes)
+
+    def _covariates(self, model: Model, supposed: Mapping[str, int]) -> dict[str, Any]:
         """Her patient's, with her age, nodes and grade where the model takes them."""
-        known = {"age": self.age_at_diagnosis, "nodes": self.nodes, "grade": self.grade}
+        known = {"age": self.age_at_diagnosis, "nodes": self.nodes, "grade": self.grade, **supposed}
         covariates = dict(self.patient.covariates)
         for item in model.inputs:
             if (value := known.get(item.column)) is not None:

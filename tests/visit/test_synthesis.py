@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import nhmodel as nh
 from nhmodel.breast.model.death import DeathAfterMetastasis, eliminated
 from nhmodel.breast.model.patient import treatment_of
+from nhmodel.breast.model.treatment import Periods
 from nhmodel.breast.simulate.metastases import Metastases
 from nhmodel.visit.whole_women import OUTCOMES, SURVIVAL
 from tests.reference.prototype import PROTOTYPE
@@ -74,7 +75,7 @@ def lives(her, schedules, shares, years, women=150_000):
         treatment = treatment_of([nh.Patient(20, None, therapy, None, chemotherapy)])
         found = seeded.first_found(seeded.fates(rates, sizes, treatment, True))
         spread = np.where(follows == index, found, spread)
-        share = np.interp(found, grid, eliminated(SYNTHESIS, [therapy], grid)[0])
+        share = np.interp(found, grid, eliminated(SYNTHESIS, Periods.of([therapy]), grid)[0])
         patient = nh.Patient(sizes[0], None, therapy, {"nodes": her.nodes, "grade": her.grade}, chemotherapy)
         hazard = np.interp(found, grid[:501], nh.predict_hazard(SYNTHESIS, patient, grid[:501]).hazard)
         removed = np.where(follows == index, share * (rng.random(women) < np.exp(-5 * hazard)), removed)
@@ -122,7 +123,7 @@ def test_all_outcomes_agree_with_simulated_lives(details, plan, schedules, share
 
 
 def test_the_share_eliminated_is_that_of_the_prototype():
-    kept = 1 - eliminated(PROTOTYPE, [((0, 5),), ()], np.array([5.0, 7, 10, 15]))
+    kept = 1 - eliminated(PROTOTYPE, Periods.of([((0, 5),), ()]), np.array([5.0, 7, 10, 15]))
     assert kept == pytest.approx(np.array([[0.502, 0.617, 0.871, 0.990], [1] * 4]), abs=2e-3)
 
 
@@ -162,7 +163,7 @@ def test_the_median_after_metastasis_follows_the_era_or_the_user():
         (outlook(median_after_metastasis=5).assumed.death, 5),
     ):
         plain = death._replace(usual_eliminated=replace(death.usual_eliminated, value=0))
-        dead = plain.on_grid(SYNTHESIS, [()], 61, np.array([3.9, 4.1, 4 + median]))
+        dead = plain.on_grid(SYNTHESIS, Periods.of([()]), 61, np.array([3.9, 4.1, 4 + median]))
         assert dead.plain[0, -1] == pytest.approx(0.5)
     assert all(value.status != "calibrated" and value.source for value in DeathAfterMetastasis())
     with pytest.raises(nh.InputError, match="median survival"):

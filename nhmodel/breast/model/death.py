@@ -2,8 +2,8 @@
 
 The time from a metastasis found u years after diagnosis, at age a, to death of any cause has the hazard
 
-    H(s) = ln 2 (s / median)^shape · late^log2((u + 0.25) / 4.25) · decade^((a − 65) / 10) · despite^(2 e −
-    0.5)
+    H(s) = ln 2 (s / median)^shape · late^log2((u + 0.25) / 4.25)
+           · decade^((a − 65) / 10) · despite^(2 e − 0.5)
 
 where e is the share of the metastases due at u that endocrine therapy eliminated. Those that it leaves are
 the harder ones to treat. But removing one selects nothing in a woman who soon has another, so e counts only
@@ -11,7 +11,6 @@ with the chance exp(−5 h) of five clear years at her hazard h of metastasis th
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,8 @@ import numpy as np
 from nhmodel.breast.model.elimination import ELIMINATION, Exposure
 from nhmodel.breast.model.mechanism import Values
 from nhmodel.breast.model.model import Model
-from nhmodel.breast.model.treatment import Episodes, Periods, Treatment
+from nhmodel.breast.model.remembered import remembered
+from nhmodel.breast.model.treatment import Periods, Treatment
 from nhmodel.errors import checked_number
 from nhmodel.stats.parameters import Value
 
@@ -74,10 +74,11 @@ class DeathAfterMetastasis(NamedTuple):
         """Its values, by what they mean."""
         return {_MEANINGS[name]: value for name, value in self._asdict().items()}
 
+    @remembered
     def on_grid(
         self,
         model: Model,
-        schedules: Sequence[Episodes],
+        therapy: Periods,
         age_at_diagnosis: float,
         years: np.ndarray,
         other_hazard: np.ndarray | float = 0,
@@ -90,7 +91,7 @@ class DeathAfterMetastasis(NamedTuple):
         found = (years[1:] + years[:-1]) / 2
         shares = np.zeros((1, len(found)))
         if model.eliminates:
-            shares = np.vstack([shares, eliminated(model, schedules, found)])
+            shares = np.vstack([shares, eliminated(model, therapy, found)])
         ratio = (
             self.late_ratio.value ** np.log2((found + 0.25) / (self.usual_years.value + 0.25))
             * self.decade_ratio.value ** ((age_at_diagnosis + found - self.usual_age.value) / 10)
@@ -102,8 +103,8 @@ class DeathAfterMetastasis(NamedTuple):
         floor = other_hazard / np.diff(years) * np.diff(since)
         hazard = np.zeros((len(shares), *since.shape))
         np.cumsum(np.maximum(ratio[..., None] * steps, floor), axis=-1, out=hazard[..., 1:])
-        dead = 1 - np.exp(-hazard)
-        return DeadBy(dead[0], dead[1:] - dead[0], self.clear_years.value / np.diff(years))
+        living = np.exp(-hazard)
+        return DeadBy(1 - living[0], living[0] - living[1:], self.clear_years.value / np.diff(years))
 
 
 class DeadBy(NamedTuple):
@@ -113,15 +114,22 @@ class DeadBy(NamedTuple):
     despite: np.ndarray  # (schedules, steps, years): what selection adds; empty without elimination
     clear_steps: np.ndarray
 
+    @property
+    def nbytes(self) -> int:
+        return self.plain.nbytes + self.despite.nbytes
+
     def deaths(self, free: np.ndarray, found: np.ndarray) -> np.ndarray:
         """The share dead of breast cancer, shaped as the curves `free` are: (..., schedules, years).
 
         `found` is the share with a first metastasis in each step.
         """
+        shape, (schedules, steps) = free.shape, found.shape[-2:]
+        dead = (found.reshape(-1, steps) @ self.plain).reshape(shape)
         if not self.despite.size:
-            return found @ self.plain
+            return dead
         selected = found * (free[..., 1:] / free[..., :-1].clip(1e-300)) ** self.clear_steps
-        return found @ self.plain + (selected[..., None, :] @ self.despite)[..., 0, :]
+        by_schedule = selected.reshape(-1, schedules, steps).swapaxes(0, 1) @ self.despite
+        return dead + by_schedule.swapaxes(0, 1).reshape(shape)
 
 
 def applies_to(model: Model) -> bool:
@@ -129,10 +137,10 @@ def applies_to(model: Model) -> bool:
     return "distant" in model.endpoint or model.endpoint == "metastasis"
 
 
-def eliminated(model: Model, schedules: Sequence[Episodes], years: np.ndarray) -> np.ndarray:
+def eliminated(model: Model, therapy: Periods, years: np.ndarray) -> np.ndarray:
     """The share of the metastases due at these years that endocrine therapy removes: (schedules, years)."""
-    times = np.repeat(years[:, None], len(schedules), axis=1)
+    times = np.repeat(years[:, None], len(therapy.start), axis=1)
     values = Values(**{name: model[name] for name in ELIMINATION.names if name in model.parameters})
-    treatment = Treatment.endocrine(Periods.of(schedules))
+    treatment = Treatment.endocrine(therapy)
     kept = Exposure(model.parameters, treatment, times, model.carryover, np.asarray).kept(values)
     return 1 - np.broadcast_to(kept, times.shape).T

@@ -1,7 +1,8 @@
 """Curves for several patients at once, as stacks that `stats.delta.interval` turns into intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -24,11 +25,16 @@ CACHE_BYTES = 8_000_000
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """Each method returns a stack shaped (parameter sets, patients, times)."""
+    """Each method returns a stack shaped (parameter sets, patients, times).
+
+    If `crossed`, every tumour is put on every treatment: S is (parameter sets, tumours, treatments, times).
+    """
 
     table: Arrival | RateSum
     treatment: Treatment
     carryover: bool
+    _: KW_ONLY
+    crossed: bool = False
 
     def unconditional(self, years: Any) -> np.ndarray:
         """S(w), which counts metastases found at diagnosis too."""
@@ -37,10 +43,16 @@ class Curves:
     def at(self, years: np.ndarray, held_years: float = 0) -> np.ndarray:
         """S at times that broadcast against (patients, 1), or `held_years` later with her state then held."""
         clock, values = Clock.of(self.treatment.therapy, self.carryover), self.table.values
+        if self.crossed:
+            values = values.each(lambda value: value[..., None])
         reading = clock.at(values, years)
         if held_years:
             reading = reading + clock.speed(values, years + 1e-9) * held_years
-        return self.table.survival(self.treatment, self.carryover, years + held_years, reading)
+        free = partial(self.table.survival, self.treatment, self.carryover, years + held_years)
+        if self.crossed and isinstance(self.table, Arrival):  # which needs only the readings, in one row
+            row = free(reading.reshape(*reading.shape[:2], -1))
+            return row.reshape(*row.shape[:2], *reading.shape[2:])
+        return free(reading)
 
     def survival(self, years: Any, given_years: float = 0) -> np.ndarray:
         """S(w) / S(w0), which is 1 up to w0."""
@@ -72,15 +84,21 @@ def tabulate(
 def curves(model: Model, patients: Sequence[Patient], carryover: bool | None = None) -> Curves:
     """The curves of these patients. Carryover is as the model says, unless given."""
     check_applies(model, patients)
-    columns = {
-        item.column: [patient.covariates.get(item.column, item.default) for patient in patients]
-        for item in model.inputs
-    }
-    tumours = tuple((patient.diameter_mm, patient.screens_years_before or ()) for patient in patients)
-    if len(set(tumours)) == 1 and all(len(set(column)) == 1 for column in columns.values()):
-        tumours, columns = tumours[:1], {name: column[:1] for name, column in columns.items()}
-    table = _tabulate(model, tumours, tuple((name, tuple(column)) for name, column in columns.items()))
+    tumours = _tumours(model, patients)
+    table = _tabulate(model, tumours[:1] if len(set(tumours)) == 1 else tumours, True, True)
     return Curves(table, treatment_of(patients), checked_carryover(model, carryover))
+
+
+def crossed(
+    model: Model, women: Sequence[Patient], treatment: Treatment, fine: bool = True, intervals: bool = True
+) -> Curves:
+    """Each woman's curves on each treatment, in place of her own.
+
+    If not `fine` they are the coarse sums that serve cohorts: within 0.1 per 100, and several times quicker.
+    """
+    check_applies(model, women)
+    table = _tabulate(model, _tumours(model, women), fine, intervals)
+    return Curves(table, treatment, model.carryover, crossed=True)
 
 
 def check_applies(model: Model, patients: Sequence[Patient]) -> None:
@@ -145,13 +163,25 @@ def _possible(survival: np.ndarray) -> np.ndarray:
     return survival
 
 
+def _tumours(model: Model, patients: Sequence[Patient]) -> tuple[tuple[Any, ...], ...]:
+    """Each one's diameter, her screens, and then her value of each of the model's inputs."""
+    return tuple(
+        (
+            patient.diameter_mm,
+            patient.screens_years_before or (),
+            *(patient.covariates.get(item.column, item.default) for item in model.inputs),
+        )
+        for patient in patients
+    )
+
+
 @cached(LRUCache(CACHE_BYTES, getsizeof=lambda table: table.nbytes), lock=Lock())
 def _tabulate(
-    model: Model, tumours: tuple[tuple[float, tuple[float, ...]], ...], columns: tuple[tuple[str, Any], ...]
+    model: Model, tumours: tuple[tuple[Any, ...], ...], fine: bool, intervals: bool
 ) -> Arrival | RateSum:
-    screens = np.full((len(tumours), max(len(lags) for _, lags in tumours)), np.nan)
-    for row, (_, lags) in zip(screens, tumours, strict=True):
+    sizes, histories, *inputs = zip(*tumours, strict=True)
+    screens = np.full((len(tumours), max(map(len, histories))), np.nan)
+    for row, lags in zip(screens, histories, strict=True):
         row[: len(lags)] = lags
-    return tabulate(
-        model.values(dict(columns), model.stack), np.array([size for size, _ in tumours]), screens
-    )
+    columns = {item.column: column for item, column in zip(model.inputs, inputs, strict=True)}
+    return tabulate(model.values(columns, model.stack if intervals else None), np.array(sizes), screens, fine)

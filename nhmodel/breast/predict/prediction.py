@@ -61,8 +61,7 @@ def predict_gain(
     [0.033, 0.012, 0.004]
     """
     both, times = curves(model, [baseline, alternative], carryover), checked_years(years)
-    free = both.survival(times, given_years)
-    area = years_free(both, times, given_years)
+    free, area = with_years_free(both, times, times, given_years)
     gain, gained = interval(free[:, 1] - free[:, 0]), interval(area[:, 1] - area[:, 0])
     return labelled(
         model,
@@ -78,14 +77,16 @@ def predict_gain(
     )
 
 
-def years_free(patients: Curves, years: np.ndarray, given_years: float = 0) -> np.ndarray:
-    """The area under each curve from diagnosis to each of `years`, by Simpson's rule."""
-    edges = np.union1d(np.arange(0, years.max(), _AREA_STEP_YEARS), years)
-    free = patients.survival(np.append(edges, (edges[1:] + edges[:-1]) / 2), given_years)
-    ends, middles = free[..., : len(edges)], free[..., len(edges) :]
+def with_years_free(
+    patients: Curves, years: np.ndarray, horizons: np.ndarray, given_years: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Survival at `years`, and the area under it from diagnosis to each of `horizons`, by Simpson's rule."""
+    edges = np.union1d(np.arange(0, horizons.max(), _AREA_STEP_YEARS), horizons)
+    every = patients.survival(np.concatenate([years, edges, (edges[1:] + edges[:-1]) / 2]), given_years)
+    free, ends, middles = np.split(every, np.cumsum([len(years), len(edges)]), axis=-1)
     area = np.zeros_like(ends)
     area[..., 1:] = np.cumsum((ends[..., 1:] + 4 * middles + ends[..., :-1]) * np.diff(edges) / 6, axis=-1)
-    return area[..., np.searchsorted(edges, years)]
+    return free, area[..., np.searchsorted(edges, horizons)]
 
 
 def labelled(model: Model, **columns: np.ndarray) -> pd.DataFrame:

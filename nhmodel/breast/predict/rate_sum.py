@@ -13,15 +13,13 @@ from nhmodel.breast.model import growth, metastasis
 from nhmodel.breast.model.mechanism import Values
 from nhmodel.breast.model.seeding import chance_of_none
 from nhmodel.breast.model.slowing import Clock
-from nhmodel.breast.model.treatment import MAX_YEARS, Treatment
+from nhmodel.breast.model.treatment import Treatment
 from nhmodel.breast.predict.posterior import rate_posterior
+from nhmodel.breast.predict.steps import placed, steps
 
 _STEPS = {True: 0.045, False: 0.13}  # in ln r: for one patient, and for whole cohorts
 _COARSE_STEP = 0.27
 _TAIL = 2e-6  # of the posterior, left out at either end
-_REGULAR = np.concatenate(
-    [np.arange(0, 8, 0.25), np.arange(8, 20, 0.5), np.arange(20, 40), np.arange(40, MAX_YEARS, 5)]
-)
 _AFTER_STOPPING = np.linspace(0, 1, 16)[1:] ** 1.6 * 7  # in units of the mean vulnerable years
 
 
@@ -45,52 +43,41 @@ class RateSum:
     def survival(
         self, treatment: Treatment, carryover: bool, years: np.ndarray, reading: np.ndarray
     ) -> np.ndarray:
-        """S at these years, (patients or 1, times), when the clock has this reading."""
-        values, patients = self.values, np.arange(len(treatment))
-        years = np.broadcast_to(years, (len(patients), years.shape[-1])).T
-        regular, fineness = (_REGULAR, 4) if self.fine else (_REGULAR[::2], 2)
-        edges = metastasis.step_edges(values, treatment, np.ceil(years.max() + 1e-9), fineness, regular)
-        step = np.maximum((edges[:, None] < years).sum(axis=0) - 1, 0)  # in which each time lies
-        course = metastasis.Course(values, treatment, carryover, edges, _placed)
-        kept, readings = course.kept(values), course.moments.reading(values)
+        """S at these years, (patients or 1, times), when the clock has this reading.
 
+        A reading shaped (parameter sets, tumours or 1, treatments, times) crosses the two.
+        """
         # A whole cohort's estimates need no more than single precision, at half the time.
         floats = np.float64 if self.fine or len(self.weights) > 1 else np.float32
-        estimate, blur = values.each(lambda value: value[:1].astype(floats)), _STEPS[self.fine] / 2
-        tumours = self.log_size.astype(floats), self.rates.astype(floats)
-        expected = metastasis.due(estimate, *tumours, reading[:1].T[:, None].astype(floats), blur)
-        if course.eliminates:
-            found = metastasis.due(estimate, *tumours, readings[:, :1].astype(floats), blur)
-            rest = metastasis.Course(
-                values,
-                treatment,
-                carryover,
-                years,
-                lambda a: _placed(a).astype(floats),
-                edges[step, patients],
-            )
-            before = (step[:, None], 0, patients)
-            expected -= found[before]
-            expected *= rest.kept(estimate)
-            expected += metastasis.thinned_so_far(found, kept[:, :1].astype(floats))[before]
-        survival = (
-            np.vecdot(chance_of_none(estimate, expected), self.weights[:1].astype(floats))
-            .transpose(1, 2, 0)
-            .astype(float)
+        summed, crossed = (
+            steps(self.values, treatment, carryover, years, self.fine, floats),
+            reading.ndim == 4,
         )
-        if len(self.weights) == 1:
-            return survival
 
-        rates, weights = self._coarse()
-        found = metastasis.due(values, self.log_size, rates, readings, _COARSE_STEP / 2)
-        logs = np.log(
-            np.vecdot(chance_of_none(values, metastasis.thinned_so_far(found, kept)), weights) + 1e-300
-        )
-        factors = (logs - logs[:, :1]).transpose(1, 0, 2)
-        start, stop = edges[step, patients], edges[step + 1, patients]
-        share = (years - start) / (stop - start)
-        between = factors[:, step, patients] * (1 - share) + factors[:, step + 1, patients] * share
-        return survival * np.exp(between).transpose(0, 2, 1)
+        def of_tumours(array: np.ndarray) -> np.ndarray:
+            """Shaped as all is here: (parameter sets, tumours, treatments, times, nodes)."""
+            return array[..., None, None, :] if crossed else array[..., None, :, None, :]
+
+        values, size = self.values.each(of_tumours), of_tumours(self.log_size)
+        at_edges = _once(summed.moments.each(lambda array: array[..., None]).reading(values))
+        at_years = _once((reading if crossed else reading[:, None])[:1, ..., None])
+
+        estimate, blur = values.each(lambda value: value[:1].astype(floats)), _STEPS[self.fine] / 2
+        tumours = size.astype(floats), of_tumours(self.rates).astype(floats)
+        expected = metastasis.due(estimate, *tumours, at_years.astype(floats), blur) * summed.last
+        if summed.eliminates:
+            expected += summed.weights @ metastasis.due(estimate, *tumours, at_edges[:1].astype(floats), blur)
+        survival = np.vecdot(chance_of_none(estimate, expected), of_tumours(self.weights[:1]).astype(floats))
+        if len(self.weights) > 1:
+            rates, weights = map(of_tumours, self._coarse())
+            found = metastasis.due(values, size, rates, at_edges, _COARSE_STEP / 2)
+            logs = np.log(
+                np.vecdot(chance_of_none(values, summed.edge_weights[:, None] @ found), weights) + 1e-300
+            )
+            factors, rows = logs - logs[:1], np.arange(len(treatment))[:, None]
+            before, after = factors[..., rows, summed.before], factors[..., rows, summed.after]
+            survival = survival * np.exp(before + (after - before) * summed.share)
+        return (survival if crossed else survival[:, 0]).astype(float, copy=False)
 
     def falling(self, treatment: Treatment, carryover: bool, years: np.ndarray) -> np.ndarray:
         """−dS/dt, just before these years."""
@@ -112,7 +99,7 @@ class RateSum:
             else []
         )
         edges = np.vstack([past, years + np.append(ahead, metastasis.FOREVER)[:, None]])
-        course = metastasis.Course(values, stopped, carryover, edges, _placed)
+        course = metastasis.Course(values, stopped, carryover, edges, placed)
         kept, readings = course.kept(values), course.moments.reading(values)
         now, (rates, weights) = len(past) - 1, self._coarse()
         found = metastasis.due(values, self.log_size, rates, readings, _COARSE_STEP / 2)
@@ -134,6 +121,7 @@ class RateSum:
         return self.rates[:, ::every], weights / weights.sum(axis=-1, keepdims=True)
 
 
-def _placed(array: np.ndarray) -> np.ndarray:
-    """Before the patients come the parameter sets, and after them the nodes."""
-    return array[..., None, :, None]
+def _once(readings: np.ndarray) -> np.ndarray:
+    """Where nothing slows, every treatment's clock reads the same, and C is needed for only one."""
+    first = readings[:, :, :1]
+    return first if (readings == first).all() else readings
