@@ -23,7 +23,7 @@ def test_the_curve_and_its_band_are_those_of_lifelines(seed, late):
     theirs = KaplanMeierFitter().fit(stop, event, entry=start, timeline=TIMES)
     ours = kaplan_meier(stop, event, start if late else None).at(TIMES)
     assert ours.estimate == pytest.approx(theirs.survival_function_.iloc[:, 0])
-    assert np.array(ours[1:]).T == pytest.approx(theirs.confidence_interval_.to_numpy())
+    assert pytest.approx(theirs.confidence_interval_.to_numpy()) == np.array(ours[1:]).T
 
 
 def test_a_weight_counts_as_so_many_copies_and_takes_the_band_away():

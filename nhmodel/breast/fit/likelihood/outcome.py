@@ -27,8 +27,8 @@ from nhmodel.breast.model.slowing import Clock
 from nhmodel.breast.model.treatment import Treatment
 from nhmodel.stats.autodiff import cast, plain, ramp
 
-_CENSORED_NODES = 11
-_EVENT_NODES = 16
+_CENSORED_NODES = 9
+_EVENT_NODES = (7, 12)  # without screens, and with
 _SPLIT_NODES = ((8, 4), (4, 14))  # above and below that r if S does not settle: as 0 to 1 of r lies below it
 _STEP = 1e-5  # in log growth, away from the nearest corner of C, for its slope by finite differences
 _BESIDE = np.array([[-1e-7], [1e-7]])  # both sides of a jump, in ln r
@@ -106,7 +106,7 @@ def censored(point: Point, tumours: Tumours, total: Term, followup: Followup) ->
     def log_survival(values: Values) -> Any:
         numbers = values.each(plain)
         kink = followup.reading(numbers) / metastasis.corners(numbers, 0)[0]
-        log_r, weights = _nodes(point, tumours, followup, kink, np.inf, _CENSORED_NODES)
+        log_r, weights = _nodes(point, tumours, followup, kink)
         log_g, features = tumours.density(point, log_r)
         weights *= np.exp(np.maximum(log_g - total.log, NEGLIGIBLE))
         if followup.settles:
@@ -138,7 +138,7 @@ def event(point: Point, tumours: Tumours, total: Term, followup: Followup) -> Te
         corners = metastasis.corners(values, log_size)
         jumps = [np.log(reading / (ramp(growth) + 1e-15)) for growth in corners]
         kink, highest = (np.exp(plain(jump)) for jump in jumps)
-        log_r, weights = _nodes(point, tumours, followup, kink, highest, _EVENT_NODES)
+        log_r, weights = _nodes(point, tumours, followup, kink, highest)
         log_r = np.vstack([*(plain(jump) + _BESIDE for jump in jumps), log_r])
         log_g, features = tumours.density(point, log_r)
 
@@ -166,22 +166,20 @@ def event(point: Point, tumours: Tumours, total: Term, followup: Followup) -> Te
 
 
 def _nodes(
-    point: Point, tumours: Tumours, followup: Followup, kink: Any, highest: Any, count: int
+    point: Point, tumours: Tumours, followup: Followup, kink: Any, highest: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes in ln r, and weights: from the kink to `highest` or the end of the tail, and any below it."""
-    shape, rate = float(point.gamma_shape) + 1, tumours.rate(point)
+    """Nodes in ln r, and weights: from the kink to the tail's end or an event's `highest`, and any below it."""
+    shape, rate, is_event = float(point.gamma_shape) + 1, tumours.rate(point), highest is not None
     # Screens could move the posterior far to the left, and an event could rest on its very end.
     start = 0 if tumours.screened else gamma_start(shape)
-    low = kink * rate if count == _EVENT_NODES else np.maximum(kink * rate, start)
-    spans = [(low, np.minimum(gamma_end(shape) + np.maximum(low - shape, 0), highest * rate))]
+    low = kink * rate if is_event else np.maximum(kink * rate, start)
+    high = gamma_end(shape) + np.maximum(low - shape, 0)
+    spans = [(low, np.minimum(high, highest * rate) if is_event else high)]
+    counts = [_EVENT_NODES[tumours.screened] if is_event else _CENSORED_NODES]
     if not followup.settles:
         top = np.minimum(kink * rate, gamma_end(shape))
         spans.append((np.minimum(start, top / 2), top))
-    counts = (
-        [count]
-        if followup.settles
-        else [each * (count / _CENSORED_NODES) ** 0.5 for each in followup.split_nodes]
-    )
+        counts = [each * (1.2 if is_event else 1) for each in followup.split_nodes]
     parts = [
         root_nodes(gauss(each * tumours.accuracy.nodes, tumours.accuracy.floats), first, last, 2 + 4 / shape)
         for (first, last), each in zip(spans, counts, strict=True)
