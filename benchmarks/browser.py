@@ -21,7 +21,7 @@ _MOVE = """(slider, steps) => new Promise((resolve, reject) => {
     setTimeout(() => reject(new Error("The move changed nothing.")), 10_000)
     const start = performance.now()
     const sheets = [...Bokeh.documents[0].all_models].filter((model) => model.data?.sections)
-    const changed = sheets.find((sheet) => sheet.data.charts.length).data.properties.sections.change
+    const changed = sheets.find((sheet) => sheet.data.charts.length).data.properties.moving.change
     const done = () => {
         changed.disconnect(done)
         requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)))

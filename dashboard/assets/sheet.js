@@ -40,13 +40,15 @@ export function render({model, el}) {
 
   function draw() {
     if (pressed) return
-    charts.show(model.charts.map((chart, index) => model.moving[index] ?? chart))
+    const moving = JSON.parse(model.moving)
+    const sections = Object.assign([...model.sections], moving[0])
+    charts.show(Object.assign([...model.charts], moving[1]))
     const plots = model.charts.length ? charts.frames.map(({element}) => element) : readyMade
-    while (sheet.children.length > model.sections.length) sheet.lastChild.remove()
-    while (sheet.children.length < model.sections.length) {
+    while (sheet.children.length > sections.length) sheet.lastChild.remove()
+    while (sheet.children.length < sections.length) {
       sheet.insertAdjacentHTML("beforeend", "<section><div></div><div></div><div></div></section>")
     }
-    model.sections.forEach(([width, above, index, below], position) => {
+    sections.forEach(([width, above, index, below], position) => {
       const section = sheet.children[position]
       const [top, slot, bottom] = section.children
       section.className = width

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 import panel as pn
 import param
-from panel.custom import Children, JSComponent
+from panel.custom import Children
 
+from dashboard.forms.component import Component
 from dashboard.forms.fields import WIDE, FormField
 from dashboard.forms.html_form import Status
 from dashboard.forms.parameters import Action, File
@@ -30,7 +31,7 @@ class Group:
         return [item for item in self.items if isinstance(item, str)]
 
 
-class Controls(JSComponent):
+class Controls(Component):
     """A form in the browser. Its parameters are JSON, which Bokeh passes on without walking it."""
 
     groups = param.String(doc="Each group, with the look of its fields and the index of its components.")
@@ -90,9 +91,7 @@ class Form:
                     states[key] = field.state()
                 rows += [self._places[_key(item)]] if _key(item) in self._places else []
             groups.append({"title": group.title, "folded": group.folded, "rows": rows})
-        wanted = {"groups": json.dumps(groups), "states": json.dumps([self._entries, states])}
-        if changes := {name: text for name, text in wanted.items() if getattr(self.layout, name) != text}:
-            self.layout.param.update(changes)
+        self.layout.update(groups=json.dumps(groups), states=json.dumps([self._entries, states]))
 
     def fields(self, hidden: Collection[str] = ()) -> Iterator[FormField]:
         for name in (name for group in self._groups for name in group.names if name not in hidden):

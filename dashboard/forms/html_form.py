@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
+from dashboard.forms.component import Component
 from dashboard.forms.fields import WIDE
 from dashboard.forms.values import MAX_TEXT
 from dashboard.templates import asset
@@ -28,7 +28,7 @@ class Control:
     help: str = ""
 
 
-class HtmlForm(JSComponent):
+class HtmlForm(Component):
     """Shows HTML that is already escaped, and calls the control whose `data-key` element was used."""
 
     html = param.String()
@@ -73,5 +73,4 @@ class Status(HtmlForm):
         super().__init__(visible=False)
 
     def say(self, html: str) -> None:
-        if html != self.html:
-            self.param.update(html=str(html), visible=bool(html))
+        self.update(html=str(html), visible=bool(html))

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 from panel.viewable import Viewer
 
+from dashboard.forms.component import Component
 from dashboard.forms.fields import WIDE
 from dashboard.settings import settings
 from dashboard.templates import asset
@@ -41,7 +41,7 @@ class FileUpload(Viewer):
         )
         self._zone.on_msg(lambda event: self.receive(event.data))
 
-    def __panel__(self) -> JSComponent:
+    def __panel__(self) -> Component:
         return self._zone
 
     def receive(self, message: dict[str, Any]) -> None:
@@ -99,7 +99,7 @@ class FileUpload(Viewer):
         self._zone.listed = [[file.name, len(file.data)] for file in self.files]
 
 
-class DropZone(JSComponent):
+class DropZone(Component):
     """Panel's own controls check a size only in the browser, or drop the connection over a large file."""
 
     title = param.String()

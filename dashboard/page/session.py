@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import panel as pn
 import param
-from panel.custom import JSComponent
 
 from dashboard.catalogue import ENTRIES, OPENING
+from dashboard.forms.component import Component
 from dashboard.forms.parameters import Action
 from dashboard.jobs.workers import unexpected
 from dashboard.page.downloads import Download
@@ -31,7 +31,7 @@ _CHOICES = ("model", "cohort")  # which Back leaves as they are
 _POLL_MILLISECONDS = 60
 
 
-class Session(JSComponent):
+class Session(Component):
     """Its script ties it to the page's menu, address, storage and buttons. Views are built when first opened.
 
     `scenario` is the one on show.
@@ -170,14 +170,13 @@ class Session(JSComponent):
         workspace.follow(self._passed_on | changes if "model" in changes else changes)
         self.scenario = view.scenario(self.pane.slug, texts)
         files = (getattr(pane.view, name) for pane in self.panes.values() for name in pane.view.file_names)
-        self.tab = self._counts | {
+        tab = self._counts | {
             "query": self.scenario.query,
             "private": "" if view.personal else written(self.scenario.private),  # Back finds no last patient
             "inputs": json.dumps(workspace.inputs),
             "uploads": workspace.imports.has_own_files or any(isinstance(file, Upload) for file in files),
         }
-        if self.saved != (saved := workspace.saved()):
-            self.saved = saved
+        self.update(tab=tab, saved=workspace.saved())
 
     def _poll_later(self) -> None:
         if self.pane.waiting and self._early is None and not self._polling:

@@ -1,13 +1,15 @@
 """A report's parts in the page."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import param
-from panel.custom import Children, JSComponent
+from panel.custom import Children
 
 from dashboard.charts.drawing import drawing
+from dashboard.forms.component import Component
 from dashboard.templates import asset
 from nhmodel.report.parts.chart import Chart
 from nhmodel.report.parts.content import Block, Table
@@ -18,14 +20,12 @@ Section = list[Any]  # its class, the HTML above its plot, that plot's index or 
 _RENDERED: WeakKeyDictionary[Chart | Table, tuple[str, str, str]] = WeakKeyDictionary()
 
 
-class Sheet(JSComponent):
+class Sheet(Component):
     """Sections of HTML, some of them around a plot. The browser redraws only those that change."""
 
     sections = param.List()
     charts = param.List(doc="The `drawing` of each chart.")
-    moving = param.Dict(
-        {}, doc="Drawings that replace some of those, by index, so that the rest need not travel."
-    )
+    moving = param.String("[]", doc="JSON: the sections and the charts that now differ from those, by index.")
     plots = Children(doc="Ready-made plots, for a sheet with no charts.")
     stale = param.Boolean(doc="Dims the sections while their successors are computed.")
 
@@ -34,9 +34,14 @@ class Sheet(JSComponent):
 
     def __init__(self, area: str) -> None:
         super().__init__(sizing_mode="stretch_width", margin=(0, 0, 20, 0), styles={"grid-area": area})
+        self.shown: list[Section] = []
+        self._moving: dict[str, Any] = {}
 
     def show(self, items: Sequence[Block | str]) -> None:
-        """Show blocks, and HTML that is already escaped."""
+        """Show blocks, and HTML that is already escaped.
+
+        All travel again only when the number of charts changes, or one comes to rest while another moves.
+        """
         sections: list[Section] = []
         charts: list[str] = []
         for item in items:
@@ -44,22 +49,17 @@ class Sheet(JSComponent):
             width = "" if isinstance(item, str) or not item.half else "half"
             sections.append([width, above, len(charts) if chart else -1, below])
             charts += [chart] if chart else []
-        wanted = {"sections": sections, "stale": False} | self._sparing(charts)
-        if changes := {name: value for name, value in wanted.items() if getattr(self, name) != value}:
-            self.param.update(changes)
+        self.shown, before, self._moving = sections, self._moving, _changes(self.charts, charts)
+        resting = before.items() & self._moving.items()
+        if not self.sections or len(charts) != len(self.charts) or 0 < len(resting) < len(self._moving):
+            self._moving = {}
+            self.update(sections=sections, charts=charts)
+        moving = [_changes(self.sections, sections) | {"length": len(sections)}, self._moving]
+        self.update(moving=json.dumps(moving), stale=False)
 
-    def _sparing(self, charts: list[str]) -> dict[str, Any]:
-        """All are sent again when their number changes, or when one comes to rest while another moves."""
-        if len(charts) == len(self.charts):
-            moving = {str(index): chart for index, chart in enumerate(charts) if chart != self.charts[index]}
-            if moving == self.moving or not moving.items() & self.moving.items():
-                return {"moving": moving}
-        return {"charts": charts, "moving": {}}
 
-    @classmethod
-    def _patch_datamodel_ref(cls, props: Any, ref: str) -> None:
-        """Panel would walk every section and plot for nested data models on each update."""
-        props.tags = [f"__ref:{ref}"]
+def _changes(old: Sequence[Any], new: Sequence[Any]) -> dict[str, Any]:
+    return {str(index): item for index, item in enumerate(new) if index >= len(old) or item != old[index]}
 
 
 def _rendered(item: Block | str) -> tuple[str, str, str]:

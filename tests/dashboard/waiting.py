@@ -56,8 +56,8 @@ def shown(session):
     while session.pane.waiting:
         wait([session.pane.waiting.job.future])
         session.act("redraw")
-    warnings = [above for _, above, *_ in session.pane.results.sections if 'class="warnings"' in above]
-    return " ".join([session.pane.summary.sections[0][1], *warnings])
+    warnings = [above for _, above, *_ in session.pane.results.shown if 'class="warnings"' in above]
+    return " ".join([session.pane.summary.shown[0][1], *warnings])
 
 
 def reported(session, **fields):
