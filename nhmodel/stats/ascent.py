@@ -12,8 +12,8 @@ _FAR = 3.0  # a step that gains more than this in log-likelihood began far from 
 class Evaluation(NamedTuple):
     """A log-likelihood and its gradient at one point.
 
-    `curvature` is any cheap positive semi-definite stand-in for minus the Hessian, such as the expected
-    information. It guides the steps, and takes no part in the standard errors.
+    `curvature` is a positive semi-definite approximation of minus the Hessian, such as BHHH's or
+    Gauss–Newton's. It guides the steps, and takes no part in the standard errors.
     """
 
     value: float

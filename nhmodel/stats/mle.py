@@ -15,7 +15,7 @@ Progress = Callable[[float, str], None]
 
 TOLERANCE = 1e-6  # log-likelihood left to gain: the estimate is then within 0.0015 standard errors
 _NEARLY = 2e-4  # where the information is first measured, within 0.02 standard errors
-_SOFTEST = 16  # a lesser information gets no longer nudges
+_SOFTEST = 16  # finite differences take no longer steps than for this much information
 _FLAT = 0.01  # information, in units of the scale: a standard error of ten large changes
 
 
@@ -140,7 +140,7 @@ def _find_maximum(search: Ascent, most_steps: int, progress: Progress) -> str:
         values, vectors = np.linalg.eigh(information)
         search.curvature = positive = vectors * np.abs(values) @ vectors.T
         if (assumed > 1000 * np.maximum(np.sort(np.abs(values)), _SOFTEST)).any():
-            continue  # the nudges were far too small to measure it
+            continue  # the finite differences were far too short to measure it
         if not search.climb(TOLERANCE, most_steps, report):
             return _why_short(search, most_steps)
         moved, search.curvature = search.position - measured_at, information
@@ -162,24 +162,24 @@ def _why_short(search: Ascent, most_steps: int) -> str:
 
 
 def _observed_information(search: Ascent) -> np.ndarray:
-    """Minus the Hessian, by differences of the gradient over about 0.01 standard errors.
+    """Minus the Hessian, by finite differences of the gradient over about 0.01 standard errors.
 
-    The first nudges move only the last parameters, for an objective that keeps what the others determine.
+    The first steps move only the last parameters, for an objective that keeps what the others determine.
     """
     free = search.movable
     block, information = np.ix_(free, free), np.diag(search.curvature.diagonal())
     values, vectors = np.linalg.eigh(search.curvature[block])
-    nudges = np.zeros((free.sum(), len(free)))
+    steps = np.zeros((free.sum(), len(free)))
     axes = vectors / np.sqrt(np.maximum(values, _SOFTEST))
-    nudges[:, free] = 0.01 * np.linalg.qr(axes.T).R[::-1]
-    changes = np.empty_like(nudges)
-    for nudge, change in zip(nudges, changes, strict=True):
-        target = search.position + nudge
+    steps[:, free] = 0.01 * np.linalg.qr(axes.T).R[::-1]
+    changes = np.empty_like(steps)
+    for step, change in zip(steps, changes, strict=True):
+        target = search.position + step
         if ((target < search.lower) | (target > search.upper)).any():
-            nudge[:] = (search.position - nudge).clip(search.lower, search.upper) - search.position
-        there = search.evaluate(search.position + nudge)
+            step[:] = (search.position - step).clip(search.lower, search.upper) - search.position
+        there = search.evaluate(search.position + step)
         change[:] = search.here.gradient - there.gradient if np.isfinite(there.value) else np.nan
-    products, inverse = nudges @ changes.T, np.linalg.pinv(nudges[:, free])
+    products, inverse = steps @ changes.T, np.linalg.pinv(steps[:, free])
     information[block] = inverse @ (products + products.T) @ inverse.T / 2
     return information
 
@@ -190,11 +190,11 @@ def _covariance(search: Ascent) -> tuple[np.ndarray, np.ndarray]:
     block, flat = np.ix_(free, free), np.zeros_like(free)
     values, vectors = np.linalg.eigh(search.curvature[block])
     flat[free] = _in_flat_direction(values, vectors)
-    if (stand_in := search.here.curvature) is not None:
+    if (approximate := search.here.curvature) is not None:
         # On a curved ridge the observed information is only nearly singular, where the scores' is exactly
         # so. And a search may drift along a ridge to a bound, which is then no better than the rest of it.
-        tested = free | (stand_in.diagonal() > 1)
-        flat[tested] |= _in_flat_direction(*np.linalg.eigh(stand_in[np.ix_(tested, tested)]))
+        tested = free | (approximate.diagonal() > 1)
+        flat[tested] |= _in_flat_direction(*np.linalg.eigh(approximate[np.ix_(tested, tested)]))
     covariance = np.full((len(free), len(free)), np.nan)
     covariance[block] = vectors / np.maximum(values, _FLAT) @ vectors.T
     covariance[flat] = covariance[:, flat] = np.nan

@@ -43,6 +43,9 @@ class Assessment(Shown):
     events: pd.DataFrame
     mean_curves: pd.DataFrame | None
 
+    def __repr__(self) -> str:
+        return f"<Assessment of {self.model.label} on {self.cohort_label}>"
+
     @property
     def table(self) -> pd.DataFrame:
         """`curves` and `counts` together."""

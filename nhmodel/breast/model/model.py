@@ -128,6 +128,9 @@ class Model(Savable):
         """A parameter's value, which is the neutral one if the model leaves it out."""
         return self.parameters[name].value if name in self.parameters else NEUTRAL[name]
 
+    def __repr__(self) -> str:
+        return f"<Model {self.label}>"
+
     def __hash__(self) -> int:
         return self._hash
 

@@ -4,7 +4,7 @@
 
 `outcome` computes the first factor, `tumours` the integral over r, and `selection` the double integral.
 `exact` puts them together, and `joint` allows for data that are rougher.
- A patient of unknown history has the first factor alone.
+A patient of unknown history has the first factor alone.
 
 Each score is the integral of the integrand's derivative at fixed r, plus a term for each limit that moves
 with the parameters. It is not the derivative of the quadrature rule, which nodes that cross the jump in

@@ -168,7 +168,7 @@ def event(point: Point, tumours: Tumours, total: Term, followup: Followup) -> Te
 def _nodes(
     point: Point, tumours: Tumours, followup: Followup, kink: Any, highest: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes in ln r, and weights: from the kink to the tail's end or an event's `highest`, and any below it."""
+    """Nodes in ln r, and weights: from the kink to the tail or an event's `highest`, and any below it."""
     shape, rate, is_event = float(point.gamma_shape) + 1, tumours.rate(point), highest is not None
     # Screens could move the posterior far to the left, and an event could rest on its very end.
     start = 0 if tumours.screened else gamma_start(shape)
