@@ -20,8 +20,6 @@ class ExactLikelihood:
     def __init__(
         self, model: Model, cohort: Cohort, fineness: float = 1, wanted: Collection[str] | None = None
     ) -> None:
-        # Freeing a large block makes glibc keep the memory of later temporaries: a quarter less time.
-        np.empty(2_000_000)
         self._model, self._names, self._free_at_entry = model, list(model.declared), cohort.free_at_entry
         self._diameter_mm = cohort.diameter_mm
         self._at_screen = np.flatnonzero(
