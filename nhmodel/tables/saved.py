@@ -1,7 +1,7 @@
 """The JSON files that nhmodel saves: their kinds, their format numbers, and the one path that opens them."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, is_dataclass
 from dataclasses import fields as dataclass_fields
 from functools import cache
@@ -132,6 +132,16 @@ class Savable:
     def load(cls, path: Path) -> Self:
         return cls.from_json(read_saved(path), path.name)
 
+    @classmethod
+    def named(cls, source: str | Path, shipped: Collection[str], folder: Path) -> Self:
+        """Open one of the `shipped` files in `folder` by its name, or any other file by its path."""
+        if source in shipped:
+            return _shipped(cls, folder / f"{source}.json")
+        if not Path(source).is_file():
+            kind, names = cls.file_kind.name, ", ".join(shipped)
+            raise InputError(f"There is no {kind} '{source}'. Give {names} or a {kind} file's path.")
+        return cls.load(Path(source))
+
     def file_fields(self: Any) -> Fields:
         """What the file holds, beside its format number."""
         if not is_dataclass(type(self)):
@@ -148,12 +158,6 @@ class Savable:
 
     def _numbered(self) -> Fields:
         return {"format": self.file_kind.format, **self.file_fields()}
-
-
-def saved_fields(
-    content: bytes | str, file_name: str, *, kind: str, format_number: int, max_bytes: int
-) -> Fields:
-    return FileKind(kind, "", max_bytes, (dict,) * (format_number - 1)).opened(content, file_name)
 
 
 def described(error: ValidationError) -> str:
@@ -175,3 +179,4 @@ def _nested(cls: type) -> dict[str, FileKind]:
 
 
 _schema: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+_shipped: Callable[[type, Path], Any] = cache(lambda kind, path: kind.load(path))

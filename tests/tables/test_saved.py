@@ -91,3 +91,12 @@ def test_each_kind_is_told_and_named_where_another_is_wanted(tmp_path):
 )
 def test_other_content_is_of_no_kind(content):
     assert kind_of(content) is None
+
+
+def test_a_shipped_file_opens_by_its_name_and_any_other_by_its_path():
+    shipped = (["recovery"], SHIPPED_FOLDER)
+    study = Study.named("recovery", *shipped)
+    assert Study.named("recovery", *shipped) is study
+    assert Study.named(SHIPPED_FOLDER / "recovery.json", *shipped).label == study.label
+    with pytest.raises(nh.InputError, match=r"There is no study 'other'\. Give recovery or a study file's"):
+        Study.named("other", *shipped)

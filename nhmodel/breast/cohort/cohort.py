@@ -1,4 +1,4 @@
-"""A checked cohort, as arrays. `reading.read_cohort` and `simulation.simulate` make one."""
+"""A checked cohort, as arrays. `read_cohort` and `simulate` make one."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -8,22 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nhmodel.breast.cohort import model_inputs
+from nhmodel.breast.cohort.model_inputs import POSITIVE_NODES
 from nhmodel.breast.cohort.size_classes import USUAL_SPREAD, fitted_spread
-from nhmodel.breast.model.model import Model
-from nhmodel.breast.model.patient import describe_therapy
 from nhmodel.breast.model.treatment import (
     MAX_YEARS,
-    UNNAMED,
-    UNNAMED_DRUG,
-    USUAL_CHEMOTHERAPY,
-    USUAL_THERAPY,
     Episodes,
     Periods,
-    Treatment,
     checked_episodes,
 )
 from nhmodel.errors import InputError, checked_number
-from nhmodel.plurals import counted
 from nhmodel.tables.exclusions import Exclusions
 
 MAX_PATIENTS = 2_000_000
@@ -34,9 +28,7 @@ COLUMNS_THAT_MODELS_READ = (
     *("entry_years", "case_weight", "diameter_min_mm", "diameter_max_mm"),
 )
 
-# Percent of METABRIC's ER-positive women with positive nodes who had 1 to 10 or more.
-POSITIVE_NODES = (tuple(range(1, 11)), (39, 18, 11, 6, 5, 6, 2, 2, 2, 10))
-_ENOUGH_COUNTED = 100
+_ENOUGH_COUNTED = 100  # node-positive women, for the cohort to give its own spread of counts
 
 
 class Spreads(NamedTuple):
@@ -108,12 +100,12 @@ class Cohort:
     @property
     def entry_years(self) -> np.ndarray:
         """Since when each was observed. A metastasis before then would have kept her out of the cohort."""
-        return self._numbers("entry_years", 0)
+        return self.numbers("entry_years", 0)
 
     @property
     def case_weight(self) -> np.ndarray:
         """How many women each stands for."""
-        return self._numbers("case_weight", 1)
+        return self.numbers("case_weight", 1)
 
     @property
     def weighted(self) -> bool:
@@ -122,9 +114,8 @@ class Cohort:
     @property
     def diameter_limits_mm(self) -> tuple[np.ndarray, np.ndarray]:
         """The ends of each size class; both are her diameter if that is exact."""
-        return self._numbers("diameter_min_mm", self.diameter_mm), self._numbers(
-            "diameter_max_mm", self.diameter_mm
-        )
+        exact = self.diameter_mm
+        return self.numbers("diameter_min_mm", exact), self.numbers("diameter_max_mm", exact)
 
     @property
     def sizes_explained(self) -> np.ndarray:
@@ -135,7 +126,7 @@ class Cohort:
     def spreads(self) -> Spreads:
         if self.whole_spreads:
             return self.whole_spreads
-        (low, high), nodes = self.diameter_limits_mm, self._numbers("nodes", 0)
+        (low, high), nodes = self.diameter_limits_mm, self.numbers("nodes", 0)
         sizes = fitted_spread(low, high, self.case_weight) if (low < high).any() else USUAL_SPREAD
         if (nodes > 0).sum() < _ENOUGH_COUNTED:
             return Spreads(sizes, POSITIVE_NODES)
@@ -182,138 +173,15 @@ class Cohort:
             raise InputError("This cohort has its own therapy dates, so no schedule can be assumed.")
         return replace(self, assumed_therapy=checked_episodes(episodes))
 
-    def treatment_for(self, model: Model) -> Treatment:
-        """Each patient's recorded treatment, or the schedule that stands for it.
-
-        Without dates, the columns hormone_therapy and chemotherapy say who was treated, unless they are
-        covariates of the model. A model with a therapy effect needs dates, that column or a schedule.
-        """
-        given, therapy = self._given(model), self.therapy
-        if therapy is None:
-            if self.assumed_therapy is None and model.takes_therapy and "hormone_therapy" not in given:
-                raise InputError(self._no_schedule(model))
-            treated = given.get("hormone_therapy", np.full(len(self), self.assumed_therapy is not None))
-            therapy = Periods.of([(), self._schedule])[(treated == 1).astype(int)]
-        if "chemotherapy" not in given:
-            return Treatment.endocrine(therapy)
-        return Treatment(
-            therapy, Periods.of([(), USUAL_CHEMOTHERAPY])[(given["chemotherapy"] == 1).astype(int)]
-        )
-
-    def assumptions_for(self, model: Model) -> list[str]:
-        """What applying the model to these patients takes for granted, to show with the result."""
-        given, notes = self._given(model), []
-        if self.therapy is None and model.takes_therapy:
-            whom = "those with hormone_therapy 1" if "hormone_therapy" in given else "everyone"
-            notes.append(f"Assumed for {whom}: {describe_therapy(self._schedule)}.")
-        therapy = self.treatment_for(model).therapy
-        if model.eliminates and therapy.on(UNNAMED).given:
-            notes.append(UNNAMED_DRUG)
-        if "chemotherapy" in given:
-            notes.append(
-                f"Assumed for those with chemotherapy 1: chemo{describe_therapy(USUAL_CHEMOTHERAPY)}."
-            )
-        elif model.takes_chemotherapy:
-            notes.append("Assumed: nobody had chemotherapy, as no chemotherapy column says otherwise.")
-        elif (self._flag("chemotherapy") == 1).any() and all(
-            i.column != "chemotherapy" for i in model.inputs
-        ):
-            notes.append("The chemotherapy column is not used: this model has no chemotherapy effect.")
-        if classed := int(np.less(*self.diameter_limits_mm).sum()):
-            notes.append(
-                f"The size of {counted(classed, 'patient')} is a class, and is integrated over. Where the "
-                "model does not explain sizes, they are assumed to be log-normal, as fitted to this cohort."
-            )
-        if uncounted := int(self.uncounted_for(model).sum()):
-            whose = (
-                "METABRIC" if self.spreads.positive_nodes == POSITIVE_NODES else "this cohort's other women"
-            )
-            notes.append(
-                f"The nodes of {counted(uncounted, 'patient')} are known only as positive. Their count is "
-                f"integrated over, and assumed to be spread as in {whose}."
-            )
-        for item in model.inputs:
-            if item.column not in self.columns and item.default is not None:
-                notes.append(f"Assumed for everyone: {item.column} ({item.label}) is {item.default:g}.")
-        if model.er_positive_only and (unknown := int(np.isnan(self._flag("er")).sum())):
-            notes.append(f"Assumed ER-positive: {unknown:,} patients whose ER status is unknown.")
-        return notes
-
-    def inputs_for(self, model: Model) -> dict[str, np.ndarray]:
-        """The model's inputs, with a value for each patient. Uncounted nodes get a typical count."""
-        columns = self._completed(model)
-        return {item.column: np.broadcast_to(item.checked(columns), len(self)) for item in model.inputs}
-
-    def uncounted_for(self, model: Model) -> np.ndarray:
-        """Whose nodes the model needs as a count, though they are known only to be positive."""
-        counts = any(item.column == "nodes" and not item.levels for item in model.inputs)
-        return (
-            np.isnan(self._numbers("nodes", np.nan)) & (self._flag("node_positive") == 1)
-            if counts
-            else np.zeros(len(self), bool)
-        )
-
-    def unusable_for(self, model: Model) -> dict[str, np.ndarray]:
-        """The patients whom the model cannot describe, under the first reason that holds."""
-        columns = self._completed(model)
-        read = [item.column for item in model.inputs] + ["er"] * model.er_positive_only
-        names = {str(name).lower() for name in columns}
-        for name in read + ["chemotherapy"] * model.takes_chemotherapy:
-            if name not in columns and f"{name} (file)" in names:
-                raise InputError(
-                    f"The model {model.name} uses {name}, but that column holds codes that were not "
-                    "understood. Say in a mapping what each means, or remove the column."
-                )
-        needed = [item.column for item in model.inputs if item.default is None or item.column in columns]
-        if absent := [column for column in needed if column not in columns]:
-            raise InputError(
-                f"The model {model.name} needs the column {', '.join(absent)}, which this cohort lacks. "
-                "Name it in a mapping, or use another model."
-            )
-        negative = self._flag("er") == 0 if model.er_positive_only else np.zeros(len(self), bool)
-        missing = columns[needed].isna().any(axis=1).to_numpy() & ~negative
-        unknown = np.isnan(sum(self._given(model).values(), np.zeros(len(self)))) & ~negative & ~missing
-        return {
-            f"with ER-negative cancer, which {model.name} does not describe": negative,
-            "with a missing covariate": missing,
-            "whose treatment is unknown": unknown,
-        }
-
-    def complete_for(self, model: Model) -> np.ndarray:
-        """Which patients the model can describe."""
-        return ~np.any(list(self.unusable_for(model).values()), axis=0)
-
-    @property
-    def _schedule(self) -> Episodes:
-        return USUAL_THERAPY if self.assumed_therapy is None else self.assumed_therapy
-
-    def _given(self, model: Model) -> dict[str, np.ndarray]:
-        """The yes-or-no columns that stand for a schedule in this model."""
-        wanted = {
-            "hormone_therapy": model.takes_therapy and self.therapy is None and bool(self._schedule),
-            "chemotherapy": model.takes_chemotherapy,
-        }
-        covariates = {item.column for item in model.inputs}
-        flags = {name: self._flag(name) for name in wanted if wanted[name] and name not in covariates}
-        return {name: flag for name, flag in flags.items() if not np.isnan(flag).all()}
-
-    def _completed(self, model: Model) -> pd.DataFrame:
-        """The columns, with the nodes that node_positive stands for."""
-        if "node_positive" not in self.columns or not any(
-            i.column == "nodes" and not i.levels for i in model.inputs
-        ):
-            return self.columns
-        counts, frequencies = self.spreads.positive_nodes
-        typical = np.expm1(np.average(np.log1p(counts), weights=frequencies)).round()
-        return self.columns.assign(nodes=self._numbers("nodes", typical * self._flag("node_positive")))
-
-    def _numbers(self, name: str, otherwise: Any) -> np.ndarray:
+    def numbers(self, name: str, otherwise: Any) -> np.ndarray:
+        """A numeric column, with `otherwise` wherever it is absent or empty."""
         if name not in self.columns or self.columns[name].dtype.kind not in "iuf":
             return np.full(len(self), otherwise, dtype=float)
         given = self.columns[name].to_numpy(float, na_value=np.nan)
         return np.where(np.isnan(given), otherwise, given)
 
-    def _flag(self, name: str) -> np.ndarray:
+    def flags(self, name: str) -> np.ndarray:
+        """A column of 1 and 0, with NaN wherever it is absent or empty."""
         if name not in self.columns:
             return np.full(len(self), np.nan)
         column = self.columns[name]
@@ -321,14 +189,9 @@ class Cohort:
             raise InputError(f"In the cohort, {name} is {column[~valid].iloc[0]}, but must be 1, 0 or empty.")
         return column.to_numpy(float, na_value=np.nan)
 
-    def _no_schedule(self, model: Model) -> str:
-        if any(covariate.target == "therapy" for covariate in model.covariates):
-            return (
-                "A covariate on therapy changes the slowing during therapy, so it needs therapy dates, which "
-                "this cohort lacks. Put it on seeding, or say which schedule to assume, such as 0-5."
-            )
-        return (
-            f"This cohort has no therapy dates, and the model {model.name} has a therapy effect. Say which "
-            "schedule to assume for everyone, such as 0-5 or none, or use a model without one, "
-            "such as cahres."
-        )
+    treatment_for = model_inputs.treatment_for
+    assumptions_for = model_inputs.assumptions_for
+    inputs_for = model_inputs.inputs_for
+    uncounted_for = model_inputs.uncounted_for
+    unusable_for = model_inputs.unusable_for
+    complete_for = model_inputs.complete_for

@@ -10,7 +10,7 @@ import pandas as pd
 
 from nhmodel.breast.cohort.baseline import baseline_table
 from nhmodel.breast.cohort.cohort import Cohort
-from nhmodel.breast.cohort.registry.fields import EVENTS, FIELDS, LIST_COLUMNS, MISSING, ROLES
+from nhmodel.breast.cohort.registry.fields import EVENTS, FIELDS, LIST_COLUMNS, ROLES
 from nhmodel.breast.cohort.registry.mapping import Mapping
 from nhmodel.breast.cohort.registry.outcome import LOCAL_RECURRENCE
 from nhmodel.breast.cohort.table import cohort_table
@@ -20,6 +20,7 @@ from nhmodel.report.parts.chart import Axis, Boxes, Chart
 from nhmodel.report.parts.content import Table
 from nhmodel.report.parts.report import Report
 from nhmodel.tables.exclusions import Exclusions, problem_rows
+from nhmodel.tables.mapping import MISSING
 
 QUESTION = "Which cohort do these files give?"
 

@@ -9,27 +9,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nhmodel.breast.cohort.registry.fields import (
-    DATE_UNITS,
-    DAY_ZERO,
-    DAYS_PER_YEAR,
-    EMPTY_CELL,
-    FIELDS,
-    MISSING,
-    MONTH_UNITS,
-    UNITS_PER_YEAR,
-    Role,
-    unit_words,
-)
+from nhmodel.breast.cohort.registry.fields import EMPTY_CELL, FIELDS, Role
 from nhmodel.breast.cohort.registry.lists import Lists
 from nhmodel.breast.cohort.registry.mapping import Mapping
+from nhmodel.breast.cohort.registry.units import DATE_UNITS, DAY_ZERO, MONTH_UNITS, UNITS_PER_YEAR, unit_words
+from nhmodel.breast.cohort.words import DAYS_PER_YEAR
 from nhmodel.breast.model.screening import MAX_SCREENS
 from nhmodel.breast.model.treatment import MAX_EPISODES
 from nhmodel.errors import InputError
 from nhmodel.tables.cells import EMPTY, READ, UNKNOWN, UNREADABLE, Ambiguity, Cells, code_key, quoted
 from nhmodel.tables.dates import YEARS, date_parts
 from nhmodel.tables.exclusions import Sieve
-from nhmodel.tables.mapping import Column
+from nhmodel.tables.mapping import MISSING, Column
 from nhmodel.tables.numbers import matches
 from nhmodel.tables.table import DECIMAL_CHOICES, TEXT, UserTable
 

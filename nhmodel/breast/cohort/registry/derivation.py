@@ -13,10 +13,8 @@ from nhmodel.breast.cohort.registry.dispensings import therapy_from_dispensings
 from nhmodel.breast.cohort.registry.fields import (
     CLASS_LIMITS,
     COVARIATES,
-    DAYS_PER_YEAR,
     DEATH_COLUMNS,
     FIELDS,
-    NODE_STATUS,
     STANDARD_COLUMNS,
     Role,
 )
@@ -35,7 +33,8 @@ from nhmodel.breast.cohort.registry.rounding import (
 from nhmodel.breast.cohort.registry.sampling import era_column, era_source, sampling_columns
 from nhmodel.breast.cohort.registry.sizes import diameters, size_limits
 from nhmodel.breast.cohort.registry.stops import lasting_to_metastasis
-from nhmodel.breast.cohort.words import rounding_of
+from nhmodel.breast.cohort.registry.units import NODE_STATUS
+from nhmodel.breast.cohort.words import DAYS_PER_YEAR, rounding_of
 from nhmodel.errors import InputError
 from nhmodel.plurals import counted
 from nhmodel.tables.cells import header_key, quoted

@@ -7,9 +7,9 @@ import pandas as pd
 
 from nhmodel.breast.cohort.cohort import SCREEN, UNKNOWN, Cohort
 from nhmodel.breast.cohort.registry.drugs import ATC_CODES
-from nhmodel.breast.cohort.registry.fields import DAYS_PER_YEAR
 from nhmodel.breast.cohort.registry.rules import Rules
 from nhmodel.breast.cohort.table import detection_words, with_columns
+from nhmodel.breast.cohort.words import DAYS_PER_YEAR
 from nhmodel.errors import InputError
 
 STUDY_END = np.datetime64("2020-08-31")  # as in the 2026 paper

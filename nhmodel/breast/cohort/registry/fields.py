@@ -5,12 +5,18 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from nhmodel.breast.cohort.cohort import SCREEN, SYMPTOMATIC
-from nhmodel.breast.cohort.words import DAYS_PER_YEAR as DAYS_PER_YEAR
+from nhmodel.breast.cohort.registry.units import (
+    DATE_UNITS,
+    DURATION_UNITS,
+    MM_PER_UNIT,
+    NODE_STATUS,
+    T_CATEGORY,
+)
 from nhmodel.breast.cohort.words import UNNAMED
 from nhmodel.breast.model.patient import DIAMETER_RANGE_MM
 from nhmodel.breast.model.treatment import DRUGS
 from nhmodel.tables.cells import YES_NO
-from nhmodel.tables.mapping import MISSING as MISSING
+from nhmodel.tables.mapping import MISSING
 
 Role = Literal["patients", "visits", "dispensings", "deaths"]
 ROLES: dict[Role, str] = {
@@ -20,35 +26,8 @@ ROLES: dict[Role, str] = {
     "visits": "Screening visits",
 }
 
-MM_PER_UNIT = {"mm": 1.0, "cm": 10.0}
-T_CATEGORY = "T category"  # a unit of size, in which 2 is T2
 CLASS_LIMITS = ("diameter_min_mm", "diameter_max_mm")
 DEATH_COLUMNS = ("death_years", "death")
-UNITS_PER_YEAR = {
-    "years": 1.0,
-    "months": 12.0,
-    "30-day months": DAYS_PER_YEAR / 30,
-    "weeks": DAYS_PER_YEAR / 7,
-    "days": DAYS_PER_YEAR,
-    "years before": -1.0,
-    "months before": -12.0,
-    "days before": -DAYS_PER_YEAR,
-}
-DAY_ZERO = {"spreadsheet date": -25569, "SAS or Stata date": -3653}  # in days since 1970
-MONTH_UNITS = ("Stata month", "YYYYMM")
-DATE_UNITS = ("date", *DAY_ZERO, *MONTH_UNITS)
-DURATION_UNITS = ("years", "months", "30-day months", "weeks", "days")
-UNIT_WORDS = {  # as written in a header, or after a number
-    "mm": ("mm", "millimetres", "millimeters"),
-    "cm": ("cm", "centimetres", "centimeters"),
-    "years": ("years", "year", "yrs", "yr", "y", "jaren"),
-    "months": ("months", "month", "mos", "mo", "mths", "maanden", "manader"),
-    "weeks": ("weeks", "week", "wks"),
-    "days": ("days", "day", "d", "dagen", "dagar"),
-}
-
-NODE_STATUS = {f"{code} is negative": code for code in range(3)}  # units of nodes that are no count
-
 EMPTY_CELL, AS_WRITTEN = "empty", "as written"  # what else a code among numbers or dates may mean
 ANOTHER_DRUG = "another drug"
 DRUG_MEANINGS = {drug: at for at, drug in enumerate(DRUGS)} | {UNNAMED: -1, ANOTHER_DRUG: -2}
@@ -107,6 +86,7 @@ _ID = Field(
         "patient|pid|key nkr|(study|record) id|u?subjid",
     ),
 )
+_SPAN = (*DURATION_UNITS, *DATE_UNITS)
 _WHEN = (*DATE_UNITS, "days", "months", "years")
 _DIAGNOSED = (
     "a diag dat|incdat|(diagnos(is|e)?|diag|dx|incidentie) ?(date|dat|datum)",
@@ -209,7 +189,7 @@ FIELDS: dict[Role, dict[str, Field]] = {
                 f"rfs (time|months|days|years)|(time|duration){_UNIT}|years|months|days",
                 "aval|survival months",
             ),
-            units=(*DURATION_UNITS, *DATE_UNITS),
+            units=_SPAN,
         ),
         "metastasis": _flag(
             "Metastasis status",
@@ -242,13 +222,13 @@ FIELDS: dict[Role, dict[str, Field]] = {
             "Therapy start",
             "times",
             (f"(therapy|treatment) start( date)?{_UNIT}",),
-            units=(*DURATION_UNITS, *DATE_UNITS),
+            units=_SPAN,
         ),
         "therapy_stop_years": Field(
             "Therapy stop",
             "times",
             (f"(therapy|treatment) (stop|end)( date)?{_UNIT}",),
-            units=(*DURATION_UNITS, *DATE_UNITS),
+            units=_SPAN,
         ),
         "therapy_drug": Field(
             "Therapy drug", "text", ("(endocrine |hormone |therapy )drug",), meanings=DRUG_MEANINGS
@@ -257,7 +237,7 @@ FIELDS: dict[Role, dict[str, Field]] = {
             "Time of entry into the study",
             "time",
             (f"{_ENTRY}( time| date)?{_UNIT}|(date|time|years|months|days) (of|to) {_ENTRY}",),
-            units=(*DURATION_UNITS, *DATE_UNITS),
+            units=_SPAN,
         ),
         "case_weight": Field(
             "Case weight", "number", ("(sampling|sample|survey) weights?|case weights|ipw",)
@@ -266,7 +246,7 @@ FIELDS: dict[Role, dict[str, Field]] = {
             "Time to death or last contact",
             "time",
             (f"(os|overall survival)( time)?{_UNIT}|d ?time|death time",),
-            units=(*DURATION_UNITS, *DATE_UNITS),
+            units=_SPAN,
         ),
         "death": _flag(
             "Death of any cause",
@@ -274,12 +254,7 @@ FIELDS: dict[Role, dict[str, Field]] = {
             yes="dead,died,deceased,death",
             no="alive,living,censored",
         ),
-        "diagnosis_date": Field(
-            "Date of diagnosis",
-            "time",
-            _DIAGNOSED,
-            units=DATE_UNITS,
-        ),
+        "diagnosis_date": Field("Date of diagnosis", "time", _DIAGNOSED, units=DATE_UNITS),
         "diagnosis_year": Field(
             "Year of diagnosis",
             "number",
@@ -333,8 +308,3 @@ STANDARD_COLUMNS = (  # under whose names no other column is kept
     *(*LIST_COLUMNS, "entry_years", "case_weight"),
 )
 PAIRS = (CLASS_LIMITS, DEATH_COLUMNS)  # of which neither is read without the other
-
-
-def unit_words(unit: str | None) -> tuple[str, ...]:
-    """The words that may follow a number in this unit."""
-    return next((words for name, words in UNIT_WORDS.items() if name in (unit or "").split()), ())

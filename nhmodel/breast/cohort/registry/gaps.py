@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS, DATE_UNITS, FIELDS, PAIRS, Role
+from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS, FIELDS, PAIRS, Role
 from nhmodel.breast.cohort.registry.mapping import Mapping
+from nhmodel.breast.cohort.registry.units import DATE_UNITS
 from nhmodel.tables.cells import quoted
 from nhmodel.tables.mapping import Question
 from nhmodel.tables.table import UserTable

@@ -6,9 +6,9 @@ import pandas as pd
 from nhmodel.breast.cohort.cohort import SCREEN, UNKNOWN
 from nhmodel.breast.cohort.registry.columns import MappedTable
 from nhmodel.breast.cohort.registry.drugs import listed_drugs
-from nhmodel.breast.cohort.registry.fields import DAYS_PER_YEAR
 from nhmodel.breast.cohort.registry.linking import link
 from nhmodel.breast.cohort.registry.lists import EpisodeList, Lists
+from nhmodel.breast.cohort.words import DAYS_PER_YEAR
 from nhmodel.breast.model.screening import MAX_SCREENS
 from nhmodel.breast.model.treatment import MAX_EPISODES, MAX_YEARS
 from nhmodel.errors import InputError

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from nhmodel.breast.cohort.registry.fields import (
     CLASS_LIMITS,
     COVARIATES,
-    DATE_UNITS,
     DEATH_COLUMNS,
     EVENTS,
     FIELDS,
@@ -17,6 +16,7 @@ from nhmodel.breast.cohort.registry.fields import (
 from nhmodel.breast.cohort.registry.joining import folded, joined
 from nhmodel.breast.cohort.registry.layouts import SEER_CAUSE
 from nhmodel.breast.cohort.registry.mapping import Columns, Mapping
+from nhmodel.breast.cohort.registry.units import DATE_UNITS
 from nhmodel.errors import InputError
 from nhmodel.tables.cells import header_key, quoted
 from nhmodel.tables.mapping import Column, Question

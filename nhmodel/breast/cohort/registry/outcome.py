@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nhmodel.breast.cohort.registry.columns import MappedTable
-from nhmodel.breast.cohort.registry.fields import DAYS_PER_YEAR
 from nhmodel.breast.cohort.registry.linking import link
 from nhmodel.breast.cohort.registry.rules import Rules
+from nhmodel.breast.cohort.words import DAYS_PER_YEAR
 from nhmodel.breast.model.treatment import MAX_YEARS
 from nhmodel.tables.cells import EMPTY, READ, UNKNOWN, Ambiguity, Cells, quoted
 

@@ -11,7 +11,8 @@ from nhmodel.breast.cohort.registry.gaps import lacking_columns, open_ends
 from nhmodel.breast.cohort.registry.layouts import SEER_CAUSE
 from nhmodel.breast.cohort.registry.mapping import Columns, Mapping
 from nhmodel.breast.cohort.registry.matching import match_columns, match_tables, standard_header
-from nhmodel.breast.cohort.registry.settling import Settling
+from nhmodel.breast.cohort.registry.settling.column import is_mostly_possible, settle
+from nhmodel.breast.cohort.registry.settling.draft import Draft
 from nhmodel.errors import InputError
 from nhmodel.tables.cells import Ambiguity, header_key
 from nhmodel.tables.mapping import Question
@@ -85,18 +86,17 @@ def _settle(
     for name, column in list(columns.items()):
         if column is None:
             continue
-        settling = Settling(table, role, name, column)
-        columns[name] = settling.settle(doubt_headers and name.endswith(("_years", "_years_before")))
-        if name not in optional or (
-            name == "nodes" and any(q.path[-1] == "unit" for q in settling.questions)
-        ):
-            questions += settling.questions
-        elif settling.questions:
+        draft = Draft(table, role, name, column)
+        settle(draft, doubt_headers and name.endswith(("_years", "_years_before")))
+        columns[name] = draft.column
+        if name not in optional or (name == "nodes" and any(q.path[-1] == "unit" for q in draft.questions)):
+            questions += draft.questions
+        elif draft.questions:
             columns[name] = None
-        elif not settling.is_mostly_possible():
+        elif not is_mostly_possible(draft):
             del columns[name]
         if name == "followup_years":
-            doubt_headers = "years" in header_key(column.column) and settling.unit not in ("years", None)
+            doubt_headers = "years" in header_key(column.column) and draft.unit not in ("years", None)
     if optional >= set(DEATH_COLUMNS) and not all(map(columns.get, DEATH_COLUMNS)):
         columns.update(dict.fromkeys(columns.keys() & DEATH_COLUMNS))
 

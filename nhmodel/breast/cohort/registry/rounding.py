@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from nhmodel.breast.cohort.registry.columns import MappedTable
-from nhmodel.breast.cohort.registry.fields import DATE_UNITS, DAYS_PER_YEAR
 from nhmodel.breast.cohort.registry.lists import EpisodeList
+from nhmodel.breast.cohort.registry.units import DATE_UNITS
 from nhmodel.breast.cohort.steps import LEAST_TIMES, WRITTEN_YEARS, explained_zeros, rounding_step
-from nhmodel.breast.cohort.words import EXACT, ROUNDING_STEPS, ROUNDINGS
+from nhmodel.breast.cohort.words import DAYS_PER_YEAR, EXACT, ROUNDING_STEPS, ROUNDINGS
 from nhmodel.tables.cells import Ambiguity
 
 Rounding = tuple[float, float]  # the true time is up to the first earlier, and up to the second later

@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from nhmodel.breast.cohort.registry.columns import MappedTable
-from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS, MM_PER_UNIT, T_CATEGORY
+from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS
+from nhmodel.breast.cohort.registry.units import MM_PER_UNIT, T_CATEGORY
 from nhmodel.breast.cohort.size_classes import typical_mm
 from nhmodel.breast.model.patient import DIAMETER_RANGE_MM
 from nhmodel.tables.cells import code_key

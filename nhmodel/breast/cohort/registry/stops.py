@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from nhmodel.breast.cohort.registry.columns import MappedTable
-from nhmodel.breast.cohort.registry.fields import DAYS_PER_YEAR
 from nhmodel.breast.cohort.registry.lists import EpisodeList
+from nhmodel.breast.cohort.words import DAYS_PER_YEAR
 from nhmodel.plurals import counted
 from nhmodel.tables.cells import Ambiguity
 
