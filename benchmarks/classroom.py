@@ -1,6 +1,7 @@
 """A class on loopback: 60 visitors arrive together, and move a slider once a second, while two fits run.
 
 Memory is the proportional set size of the server and all its workers. Options go to `nhmodel-dashboard`.
+With none, it runs with one process and then with two.
 """
 
 import asyncio
@@ -10,6 +11,8 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +32,8 @@ _FORGOTTEN_SECONDS = 50  # by when the server has dropped a visitor who left
 
 def run(*options: str) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, served(nhmodel_dashboard(*options), Path(folder)) as server:
-        yield from patiently(_lecture(server))
+        for row in patiently(_lecture(server)):
+            yield replace(row, job=f"{row.job} ({' '.join(options)})") if options else row
 
 
 async def _lecture(server: Server) -> list[Row]:
@@ -138,4 +142,4 @@ def _megabytes(server: Server) -> float:
 
 if __name__ == "__main__":
     random.seed(1)
-    show(run(*sys.argv[1:]))
+    show(run(*sys.argv[1:]) if sys.argv[1:] else chain(run(), run("--num-procs", "2")))

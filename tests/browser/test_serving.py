@@ -122,7 +122,7 @@ def test_a_first_visit_gets_every_script_compressed_and_every_file_to_keep(serve
 
 def test_no_visitor_is_sent_scripts_that_no_view_uses(server):
     for _ in range(2):
-        assert not re.search(b"tabulator|material-ui|bokeh-gl", urlopen(server.url).read())
+        assert not re.search(b"tabulator|material-ui|bokeh-gl|bokeh-tables", urlopen(server.url).read())
 
 
 def test_the_first_of_a_class_is_served_before_the_last_gets_her_page(server):
