@@ -51,7 +51,9 @@ def assess(
             )
         table = table[table.years.isin(times)]
     left_out = [f"{name}: {text}" for name, text in described.inputs.items()]
-    warnings = [text for text in described.warnings if text not in cohort.notes]
+    warnings = [
+        text for text in dict.fromkeys([*assessment.notes, *described.warnings]) if text not in cohort.notes
+    ]
     say(described.labels[0], *left_out, *warnings, described.answer, described.limits[0])
     show(table)
     save_report(report, lambda: described)

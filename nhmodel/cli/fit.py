@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nhmodel.cli.options.bundle import BaselineBy, BundlePath, check_bundle, save_bundle
+from nhmodel.cli.options.bundle import BaselineBy, BundlePath, check_baseline, save_bundle
 from nhmodel.cli.options.cohort import AssumeTherapy, CohortFiles, Encoding, MappingFile
 from nhmodel.cli.options.replicates import Checkpoint, Scheduler, Workers
 from nhmodel.cli.options.scenario import Carryover, numbers_from
@@ -135,10 +135,9 @@ def fit(
         )
         for kind in _kinds(analysis or [], table, implied)
     ]
-    check_outputs({"model": out, "report": report, "checkpoint": checkpoint}, [*files, mapping, model], force)
-    if baseline_by and not bundle:
-        raise InputError("--baseline-by groups the bundle's baseline table. Give --bundle too.")
-    check_bundle(bundle, [*files, mapping, model, checkpoint], force)
+    check_baseline(baseline_by, bundle)
+    outputs = {"model": out, "report": report, "checkpoint": checkpoint, "bundle": bundle}
+    check_outputs(outputs, [*files, mapping, model], force)
     options = FitOptions(
         free=tuple(name.strip() for names in free for name in names.split(",")) if free else None,
         covariates=tuple(term for term in covariate if term != "none") if covariate else None,
@@ -170,9 +169,8 @@ def fit(
         show(done[table].table if table in done else _table(result, table))
 
     further = [word for request in requests for word in request.arguments()]
-    further += ["--mapping", str(mapping)] * (mapping is not None) + ["--encoding", str(encoding)] * bool(
-        encoding
-    )
+    further += ["--mapping", str(mapping)] if mapping else []
+    further += ["--encoding", encoding] if encoding else []
     command = reproduction(options.command(list(map(str, files)), model, further))
     blocks = [block for found in done.values() for block in found.blocks]
     save_report(report, lambda: fit_report(result, assessment_of(result), blocks, command))
@@ -199,20 +197,16 @@ def _kinds(asked: list[str], table: str, implied: dict[str, Any]) -> list[Any]:
 
 
 def _tell(result: "Fit") -> None:
-    start, origins = (
-        result.plan.start,
-        {name: f" It is from {result.plan.origin(name)}." for name in result.plan.borrowed},
-    )
+    from nhmodel.report.fit.estimates import held_at, likelihood_name
+
     if not result.has_estimates:
         say(*result.notes, f"There are no estimates. {result.message}")
         return
+    aic = f", AIC {result.aic:.2f}" * result.has_likelihood
     say(
-        f"Model: {result.model.label}, starting from {result.plan.start_label}",
-        f"{result.message} Log-likelihood {result.log_likelihood:.2f}, AIC {result.aic:.2f}.",
-        *(
-            f"Held {name} at {start[name]:.4g}. {why}{origins.get(name, '')}"
-            for name, why in result.held.items()
-        ),
+        f"Model: {result.model.label}, starting from {result.plan.given.label}",
+        f"{result.message} {likelihood_name(result).capitalize()} {result.log_likelihood:.2f}{aic}.",
+        *(f"Held {name} at {held_at(result.plan, name)}. {why}" for name, why in result.held.items()),
         *result.notes,
     )
 

@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
-from nhmodel.cli.options.bundle import BaselineBy, BundlePath, check_bundle, save_bundle
+from nhmodel.cli.options.bundle import BaselineBy, BundlePath, check_baseline, save_bundle
 from nhmodel.cli.options.cohort import Encoding, MappingFile
 from nhmodel.cli.options.validation import CohortOrGbsg2, Endpoint, cohort_or_gbsg2
 from nhmodel.cli.output import ReportPath, command_app, progress_bar, save_report, say, show
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from nhmodel.validation.result import Validation
 
 TableName = Literal[
-    "scores", "differences", "over-time", "calibration", "calibration-curve", "decision", "groups", "curves",
-    "at-risk", "models", "pooled",
+    "scores", "parts", "differences", "over-time", "calibration", "calibration-curve", "decision", "groups",
+    "curves", "at-risk", "models", "pooled",
 ]  # fmt: skip
 
 app = command_app()
@@ -77,7 +77,13 @@ def validate(
         Path | None, typer.Option(help="Write the model, recalibrated to this cohort, here.", dir_okay=False)
     ] = None,
     table: Annotated[
-        TableName | None, typer.Option(help="Which table to print.", show_default="scores, or pooled")
+        TableName | None,
+        typer.Option(
+            help=f"What to print: {', '.join(get_args(TableName))}. "
+            "parts has every model's scores in each set of women.",
+            metavar="<str>",
+            show_default="scores, or pooled",
+        ),
     ] = None,
     endpoint: Endpoint = None,
     mapping: MappingFile = None,
@@ -98,14 +104,13 @@ def validate(
         (recalibrate and not out, "--recalibrate writes a model file. Name it with --out."),
         (out and pooling, "--out recalibrates to one cohort. Leave out --also and --by."),
         (table == "pooled" and not pooling, "--table pooled needs several cohorts. Give --also or --by."),
-        (baseline_by and not bundle, "--baseline-by groups the bundle's baseline table. Give --bundle too."),
     ):
         if refused:
             raise InputError(why)
+    check_baseline(baseline_by, bundle)
     inputs = [*(files or ()), *(also or ()), mapping, *(model or ())]
     saved = {chosen(named_predictors(model or None), recalibrate)[1].file_kind.name: out} if out else {}
-    check_outputs({"report": report, **saved}, inputs, force)
-    check_bundle(bundle, inputs, force)
+    check_outputs({"report": report, "bundle": bundle, **saved}, inputs, force)
     schedule = None if assume_therapy is None else parse_therapy(assume_therapy)
     cohorts = [cohort_or_gbsg2(files, mapping, encoding, endpoint)]
     cohorts += [cohort_or_gbsg2([file], None, None, None) for file in also or ()]
@@ -126,6 +131,8 @@ def validate(
 
 def _table(result: "Validation", name: str) -> "pd.DataFrame":
     """Say who was scored and what was assumed, and give the table to print."""
+    import pandas as pd
+
     from nhmodel.report.validation.scores import describe_inputs
 
     say(
@@ -138,8 +145,11 @@ def _table(result: "Validation", name: str) -> "pd.DataFrame":
         *(f"Not scored: {model}. {reason}" for model, reason in result.skipped.items()),
         *result.warnings,
     )
-    rows = getattr(result, name.replace("-", "_"))
-    if name == "scores" and sys.stdout.isatty():  # the lines above give each model's status and flags
+    on_terminal = name == "scores" and sys.stdout.isatty()
+    if not (on_terminal or name == "parts"):
+        return getattr(result, name.replace("-", "_"))
+    rows = pd.concat([section.scores for section in result.sections], ignore_index=True)
+    if on_terminal:  # the lines above give each model's status and flags
         return rows.loc[:, :"upper"].join(rows[["among"] if result.parts else []])
     return rows
 

@@ -1,20 +1,17 @@
 """Goodness of fit: a cohort's curves under those that the model expects."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from scipy.special import gammaincinv
 
+from nhmodel.breast.assess.assessment import Assessment
 from nhmodel.breast.predict import caveats
 from nhmodel.report.parts.chart import BLUE, ORANGE, Axis, Chart, Line
-from nhmodel.report.parts.content import Block, Table
+from nhmodel.report.parts.content import Block, Table, Text
 from nhmodel.report.parts.geometry import shared_y
 from nhmodel.report.parts.report import Report
 from nhmodel.report.parts.timeline import years_axis
-from nhmodel.report.parts.wording import counted, fixed, model_label, with_interval
-
-if TYPE_CHECKING:  # which loads lifelines
-    from nhmodel.breast.assess.assessment import Assessment
+from nhmodel.report.parts.wording import counted, fixed, model_label, with_interval, with_intervals
 
 QUESTION = "Does the model fit this cohort?"
 
@@ -22,43 +19,21 @@ _COLOURS = {"all": BLUE, "on therapy": BLUE, "off therapy": ORANGE}
 _FEW = 10  # at risk: the curves of fewer do not set the scale
 
 
-def assessment_report(assessment: "Assessment") -> Report:
+def assessment_report(assessment: Assessment) -> Report:
     """The overlays, with observed against expected events."""
-    endpoint = assessment.endpoint
-    events, model = assessment.events, assessment.model
-    worst = events.loc[((events.observed - events.expected).abs() / np.sqrt(events.expected + 1)).idxmax()]
-    where = worst.stratum if worst.group == "all" else f"{worst.stratum}, {worst.group}"
-    left_out = [f"{count:,} {reason}" for reason, count in assessment.left_out.items()]
-    grouped = (events.group != "all").any()
-    totals = {
-        "Stratum": events.stratum.tolist(),
-        **({"Group": events.group.tolist()} if grouped else {}),
-        "Patients": events.patients.tolist(),
-        "Observed": events.observed.tolist(),
-        "Expected": [fixed(count) for count in events.expected],
-        "Observed / expected": [
-            fixed(ratio, 2) for ratio in events.observed / events.expected.where(events.expected > 0)
-        ],
-    }
+    model, left_out = assessment.model, [f"{count:,} {why}" for why, count in assessment.left_out.items()]
+    grouped = (assessment.events.group != "all").any()
+    mismatch = [
+        note for note in assessment.notes if model.endpoint != assessment.endpoint and model.endpoint in note
+    ]
+    assumed = [note for note in assessment.notes if note not in mismatch]
     return Report(
         question=QUESTION,
-        answer=f"Among {counted(assessment.patients, 'patient')}, {events.observed.sum():,} had {endpoint} "
-        f"after diagnosis, and the model expects {events.expected.sum():,.0f}. The widest gap for its size "
-        f"is at {where}: {worst.observed:,} against {worst.expected:,.0f}.",
+        answer=finding(assessment),
         labels=[model_label(model), f"Cohort: {assessment.cohort_label}"],
         inputs={"Left out": "; ".join(left_out)} if left_out else {},
-        warnings=[
-            *assessment.notes,
-            *(caveats.model_caveats(model) if model.edited or model.borrowed else ()),
-        ],
-        blocks=[
-            *overlays(assessment),
-            Table(
-                f"{endpoint[:1].upper()}{endpoint[1:]}, observed and expected",
-                totals,
-                "A woman counts in each group that she was ever in." * bool(grouped),
-            ),
-        ],
+        warnings=[*mismatch, *(caveats.model_caveats(model) if model.edited or model.borrowed else ())],
+        blocks=[*evidence(assessment), *[Text("What was assumed", items=assumed)] * bool(assumed)],
         limits=[
             caveats.NOT_CAUSAL if grouped else "These curves have no causal reading.",
             "Bands are 95%, for the observed curves. They widen where few women are at risk.",
@@ -70,8 +45,21 @@ def assessment_report(assessment: "Assessment") -> Report:
     )
 
 
-def overlays(assessment: "Assessment") -> list[Block]:
-    """For each stratum, its chart beside its counts and figures."""
+def finding(assessment: Assessment) -> str:
+    """The events observed and expected: in all, and where they are the most standard errors apart."""
+    events = assessment.events
+    worst = events.loc[((events.observed - events.expected).abs() / np.sqrt(events.expected + 1)).idxmax()]
+    where = worst.stratum if worst.group == "all" else f"{worst.stratum}, {worst.group}"
+    return (
+        f"Among {counted(assessment.patients, 'patient')}, {events.observed.sum():,} had "
+        f"{assessment.endpoint} after diagnosis, and the model expects {events.expected.sum():,.0f}. It fits "
+        f"least well in the group {where}, with {worst.observed:,} observed and "
+        f"{worst.expected:,.0f} expected."
+    )
+
+
+def evidence(assessment: Assessment) -> list[Block]:
+    """For each stratum, its chart beside its counts; and then the events in each."""
     table, endpoint = assessment.table, assessment.endpoint
     last = max(float(table.years.max()), 0.1)
     x, solid = years_axis(np.ceil(last)), table[table.at_risk >= min(_FEW, table.at_risk.max())]
@@ -82,7 +70,15 @@ def overlays(assessment: "Assessment") -> list[Block]:
         shown = rows[np.isclose(rows.years / step, (rows.years / step).round())]
         followup = assessment.model.followup_years
         blocks += [
-            Chart(str(stratum), x, y, _lines(rows), extrapolated_from=followup, half=True, height=320),
+            Chart(
+                f"Observed and expected: {stratum}",
+                x,
+                y,
+                _lines(rows),
+                extrapolated_from=followup,
+                half=True,
+                height=320,
+            ),
             Table(
                 f"{stratum}: counts and figures",
                 _counts(shown),
@@ -90,7 +86,28 @@ def overlays(assessment: "Assessment") -> list[Block]:
                 half=True,
             ),
         ]
-    return blocks
+    return [*blocks, _events(assessment)]
+
+
+def _events(assessment: Assessment) -> Table:
+    """The ratio has exact Poisson limits, like a standardised incidence ratio, unless it is weighted."""
+    events, endpoint = assessment.events, assessment.endpoint
+    grouped, counts = bool((events.group != "all").any()), events.observed.to_numpy()
+    limits = np.nan_to_num(gammaincinv([counts, counts + 1], [[0.025], [0.975]]))
+    banded = bool(assessment.curves.lower.notna().any())
+    ratios = np.vstack([counts, limits if banded else limits * np.nan])
+    expected = events.expected.where(events.expected > 0).to_numpy()
+    columns = {
+        "Stratum": events.stratum.tolist(),
+        **({"Group": events.group.tolist()} if grouped else {}),
+        "Patients": events.patients.tolist(),
+        "Observed": events.observed.tolist(),
+        "Expected": [fixed(count) for count in events.expected],
+        "Observed ÷ expected": with_intervals(ratios / expected, decimals=2),
+    }
+    captions = ["With 95% Poisson intervals: one that holds 1 is within chance of the model."] * banded
+    captions += ["A woman counts in each group that she was ever in."] * grouped
+    return Table(f"{endpoint[:1].upper()}{endpoint[1:]}, observed and expected", columns, " ".join(captions))
 
 
 def _lines(rows: pd.DataFrame) -> list[Line]:

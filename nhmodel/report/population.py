@@ -175,12 +175,12 @@ def _table(result: Standardised, by: str, grouped: bool) -> Table:
         "When": [year_label(row.years, result.model) + f", {row.group}" * grouped for row in rows],
         "Women": [row.patients for row in rows],
         f"With {first} (%)": shares("baseline"),
-        f"Against {second} (%)": shares("alternative"),
+        f"{'Also with' if second == first else 'With'} {second} (%)": shares("alternative"),
         "Gain (points)": list(map(_gain, rows)),
         "Number needed to treat": [_to_treat(row) + " to harm" * (row.nnt < 0) for row in rows],
     }
     caption = (
-        "With 95% intervals. The number needed to treat is how many women take the second schedule for one "
-        "more to be free of metastasis then. It is from the unrounded gain."
+        "With 95% intervals. The number needed to treat is how many women must take the second schedule, and "
+        "not the first, for one more to be free of metastasis then. It is 1 ÷ the unrounded gain, rounded up."
     )
     return Table(f"Free of {result.model.endpoint}{by}", columns, caption)

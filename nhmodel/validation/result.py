@@ -18,14 +18,14 @@ EVERYONE = "all women"
 class Validation(Shown):
     """Scores at `years`, among those free of the event at `given_years`. Tables begin with `model`.
 
-    - `models`: status, endpoint, endpoint_matches, in_sample, population, grouped_by, notes, and `scored`
-    women. - `scores`: each score's estimate, lower and upper, with the model's status and flags. -
-    `differences`: the AUC and Harrell's C less those of `reference` in the same women, paired. - `over_time`:
-    the AUC and Brier score at five times up to `years`. - `calibration`, `calibration_curve` and `groups`:
-    predicted and observed shares free of the event, by predicted risk, smoothed, and by risk group. Observed
-    is NaN where nobody was followed that long. - `decision`: net benefit by threshold. The rows of
-    `estimator` take everyone as positive. - `curves` and `at_risk`: observed curves by risk group, and their
-    numbers at risk.
+    - `models`: status, endpoint, endpoint_matches, in_sample, population, grouped_by, notes and `scored`.
+    - `scores`: each score's estimate, lower and upper, with the model's status and flags.
+    - `differences`: the AUC and Harrell's C minus those of `reference` in the same women, paired.
+    - `over_time`: the AUC and Brier score at five times up to `years`.
+    - `calibration`, `calibration_curve` and `groups`: predicted and observed shares free of the event, by
+      predicted risk, smoothed, and by risk group. Observed is NaN where nobody was followed that long.
+    - `decision`: net benefit by threshold. The rows of `estimator` take everyone as positive.
+    - `curves` and `at_risk`: observed curves by risk group, and their numbers at risk.
 
     A model for ER-positive cancer alone, or for death, is scored in one of `parts`, where the other models
     are scored again on the same women. Its own rows are in these tables too. Only rows with the same `among`

@@ -15,7 +15,7 @@ from nhmodel.validation.request import Request
 from nhmodel.validation.result import EVERYONE, Validation
 from nhmodel.validation.scoring import Scored, check_followed, score
 
-SCORED_APART = "Scored apart"
+SCORED_APART = "Scored separately"
 _NO_VALUE = "with no value for "
 
 
@@ -174,7 +174,7 @@ def _on_parts(result: Validation) -> list[str]:
         own = [text for text in part.warnings if text not in result.warnings]
         warnings += [
             f"{SCORED_APART}, among {part.among} ({part.patients:,}): {', '.join(result.scored_in(part))}. "
-            "Compare those scores only with the other models' in the same women.",
+            "To compare, use the other models' scores among the same women.",
             *(f"Among {part.among}: {text}" for text in own),
         ]
     return warnings

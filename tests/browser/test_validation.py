@@ -22,7 +22,7 @@ def uploaded(visit, path):
 
 def test_rotterdam_is_validated_with_death_competing_and_bundled(visit, shared_data):
     app = uploaded(visit, shared_data / "rotterdam.csv")
-    expect(app.answer).to_contain_text("Apart, among ER-positive women: synthesis has a C of 0.70")
+    expect(app.answer).to_contain_text("separately, among 2,278 ER-positive women: synthesis has a C of 0.70")
     expect(app.answer).to_contain_text("on death: PREDICT v3.1")
     app.switch("Death competes")
     expect(app.answer).to_contain_text("54.3% (52.3–56.3) had no distant metastasis", timeout=PATIENCE)

@@ -32,7 +32,7 @@ def test_a_fit_prints_its_estimates_and_writes_its_model(cli, file, cohort, stoc
     run, expected = cli("fit", file, "--out", "ours.json"), nh.fit(stockholm, cohort)
     pd.testing.assert_frame_equal(run.table.set_index("parameter"), expected.summary(), rtol=1e-3)
     assert "Model: ours (fitted to synthetic data)" in run.err
-    assert "Held sensitivity_slope at 0.4267. The screening histories are unknown." in run.err
+    assert "Held sensitivity_slope at 0.4267, from stockholm. The screening histories are unknown." in run.err
     assert "taken to include women with metastasis at diagnosis" in run.err
     assert nh.load_model("ours.json").estimate == pytest.approx(expected.model.estimate, abs=1e-3)
 
@@ -116,7 +116,7 @@ def test_formulas_mechanisms_a_landmark_and_imputations_reach_the_fit(cli, cahre
     words += f" --bundle {shlex.quote(str(tmp_path / 'fit.zip'))} --baseline-by grade"
     run, expected = cli(*shlex.split(words)[1:]), nh.fit(cahres, nh.load_gbsg2(), **options)
     pd.testing.assert_frame_equal(run.table.set_index("parameter"), expected.summary())
-    assert expected.model.eliminates and "It is from the trials." in run.err
+    assert expected.model.eliminates and ", from the trials, with its error." in run.err
     with zipfile.ZipFile(tmp_path / "fit.zip") as bundle:
         assert pd.read_csv(bundle.open("numbers.csv")).estimate.tolist() == pytest.approx(run.table.estimate)
     page = (tmp_path / "fit.html").read_text(encoding="utf-8")

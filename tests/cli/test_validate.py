@@ -21,6 +21,16 @@ def test_every_table_prints_even_when_empty(cli, table):
     assert cli("validate", "gbsg2", "--model", "npi", "--table", table).table.columns[0] == "model"
 
 
+def test_the_parts_give_the_other_models_scores_in_the_same_women(cli):
+    table = cli("validate", "--model", "npi", "--model", "synthesis", "--table", "parts").table
+    scored = table.query("score == 'harrell_c'")
+    assert list(zip(scored.model, scored.scored, strict=True)) == [
+        ("NPI", 686),
+        ("NPI", 497),
+        ("synthesis", 497),
+    ]
+
+
 def test_a_file_as_a_european_spreadsheet_saves_it_gives_the_same_scores(cli, tmp_path):
     table = simulated(400, seed=1, missing=True).round(4)
     table.to_csv(tmp_path / "plain.csv", index=False)

@@ -110,7 +110,7 @@ def test_goodness_of_fit_names_the_cohorts_own_endpoint(cahres):
     report = assessment_report(nh.assess(cahres, cohort))
     shown = [
         report.answer,
-        *(f"{b.title} {b.caption}" for b in report.blocks),
+        *(f"{b.title} {getattr(b, 'caption', '')}" for b in report.blocks),
         *(c.y.label for c in report.charts),
     ]
     assert "299 had recurrence or death" in report.answer and "metastas" not in " ".join(shown).lower()

@@ -141,6 +141,8 @@ def test_the_script_makes_a_fit_again(start, change, options, monkeypatch, tmp_p
     again = run_script(bundle, tmp_path, monkeypatch)["result"]
     pd.testing.assert_frame_equal(again.summary(), result.summary(), rtol=1e-4, atol=0)
     assert nh.load_model(bundle / "fitted-model.json") == result.model
+    assert (again.held, again.notes, again.plan.options) == (result.held, result.notes, result.plan.options)
+    assert f"Seeding: power, k at 4, from {start};" in (bundle / "methods.txt").read_text(encoding="utf-8")
 
 
 @pytest.mark.usefixtures("no_figures")
@@ -169,7 +171,7 @@ def test_the_script_pools_again_and_fails_on_a_changed_number(monkeypatch, tmp_p
 
 def test_what_cannot_be_bundled_is_refused(made, cahres, tmp_path):
     for result, name, options, message in (
-        (cahres, "a.zip", {}, "not from a Model"),
+        (cahres, "a.zip", {}, "not from this Model"),
         (made[0], "a.docx", {}, "must end in .zip"),
         (made[0], "a.zip", {"by": "ward"}, "no column 'ward'"),
     ):

@@ -59,7 +59,7 @@ def test_synthesis_is_scored_on_er_positive_women_and_costs_the_others_nobody():
     report = both.report()
     rankings = {b.title: b.columns["Model"] for b in report.blocks if b.title.startswith("Ranking")}
     assert [len(names) for names in rankings.values()] == [2, 3] and "Ranking (ER-positive women)" in rankings
-    assert "Apart, among ER-positive women: synthesis has" in report.answer
+    assert " ER-positive women: synthesis has" in report.answer
 
 
 def test_synthesis_alone_counts_the_er_negative_and_with_none_positive_is_skipped():

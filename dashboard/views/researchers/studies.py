@@ -10,7 +10,7 @@ from dashboard.page.downloads import Download
 from dashboard.page.view import View
 from dashboard.settings import settings
 from nhmodel.breast.studies.kinds import KINDS
-from nhmodel.breast.studies.results import MAX_BYTES, Study, load_study, study_from_json
+from nhmodel.breast.studies.results import MAX_BYTES, Study, load_study
 from nhmodel.breast.studies.running import run_study
 from nhmodel.report.parts.report import Report
 from nhmodel.report.studies.study import study_report
@@ -93,4 +93,4 @@ class StudiesView(View):
             design = (self.study, self.replicates, self.patients, self.seed)
             return self.on_press("run", _run_here, *design, label="Simulating and fitting", shared=True)
         file = self.given("file")
-        return self.computed(study_from_json, file.data, file.name, label="Reading") if file else None
+        return self.computed(Study.from_json, file.data, file.name, label="Reading") if file else None

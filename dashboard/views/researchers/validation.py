@@ -51,8 +51,8 @@ class ValidationView(CohortView):
         "chance.",
         "Calibration asks whether the predicted chances are right. A model can rank well and still be far "
         "too optimistic, as it must be if the cohort counts more kinds of event than the model predicts.",
-        "A model for ER-positive cancer, or for death, is scored apart, with the others beside it on the "
-        "same women. Compare figures only within one table.",
+        "A model for ER-positive cancer, or for death, has tables of its own, in which the other models are "
+        "scored again on the same women. Compare scores only within one table.",
         "Your own models are scored too: those in your workspace, and those that you have edited.",
     )
     unlisted = ("own",)
@@ -83,10 +83,10 @@ class ValidationView(CohortView):
     )
     first = menu(
         _USUAL,
-        label="In detail",
-        doc="This model gets curves by risk group, and bars in the calibration plot.",
+        label="First model",
+        doc="It gets curves by risk group, and intervals in the calibration plot.",
     )
-    second = menu(_USUAL, label="Beside it", doc="A second model, to compare.")
+    second = menu(_USUAL, label="Second model", doc="It gets the same, to compare with the first.")
     competing_death = param.Boolean(
         label="Death competes", doc="Score the risk of the event before death, by Aalen–Johansen."
     )
@@ -108,7 +108,7 @@ class ValidationView(CohortView):
     baseline_by = menu(
         label="Baseline table by", doc="The groups of the first table in the manuscript bundle."
     )
-    recalibrate_now = Action(label="Recalibrate the model in detail", precedence=1)
+    recalibrate_now = Action(label="Recalibrate the first model", precedence=1)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -118,7 +118,7 @@ class ValidationView(CohortView):
         return [
             Group("", ["cohort", self.picker, "years", "given_years", "competing_death", "period"]),
             Group("Models", ["without", "assumed_therapy", "predictions", "prediction_kind"]),
-            Group("Charts", ["first", "second", "recalibrate_now"]),
+            Group("Shown in detail", ["first", "second", "recalibrate_now"]),
             Group("Pool several cohorts", ["split_by", "further"], folded=True),
             Group("For the manuscript", ["baseline_by"], folded=True),
         ]
@@ -164,7 +164,7 @@ class ValidationView(CohortView):
                 "predictions", {name: name for name in prediction_columns(cohort) if self.cohort == FILE}
             )
             self.offer("split_by", {"Nothing": ""} | groups)
-            self.offer("baseline_by", {"As usual": ""} | groups)
+            self.offer("baseline_by", {"Default": ""} | groups)
 
     def report(self) -> Report:
         cohort, unused = self.chosen_cohort(), self.hidden()
@@ -182,7 +182,7 @@ class ValidationView(CohortView):
         arguments = (cohort, further, self.split_by, tuple(options.items()))
         result = self.computed(_scored, *arguments, label="Scoring", shared=public)
         shown = self._in_detail(result)
-        bundle = partial(bundle_bytes, by=self.baseline_by or None, in_detail=shown, **self._origin())
+        bundle = partial(bundle_bytes, by=self.baseline_by or None, in_detail=shown, **self.origin())
         make = partial(self.workspace.jobs.run, bundle, result)
         self._files = [Download("Manuscript bundle", "validation-bundle.zip", make)]
         if isinstance(result, PooledValidation):
@@ -200,7 +200,7 @@ class ValidationView(CohortView):
         scored, shown = result.scores.model[result.scores.status.notna()].unique().tolist(), []
         for name, usual, other in (("first", "oxford as treated", scored[0]), ("second", "NPI", scored[-1])):
             usual = usual if usual in scored else other
-            self.offer(name, {f"As usual: {usual}": _USUAL} | {each: each for each in scored})
+            self.offer(name, {f"Default: {usual}": _USUAL} | {each: each for each in scored})
             shown.append(usual if getattr(self, name) == _USUAL else getattr(self, name))
         return shown
 
@@ -225,16 +225,6 @@ class ValidationView(CohortView):
             tone="note",
         )
         return replace(report, labels=[*report.labels, *self.kept_labels()], blocks=[done, *report.blocks])
-
-    def _origin(self) -> dict[str, Any]:
-        """What the bundle's script needs to get the cohort again."""
-        imports = self.workspace.imports
-        if self.cohort == FILE and imports.review:
-            return {
-                "files": [file.name for file in imports.files],
-                "mapping": imports.review.proposal.mapping,
-            }
-        return {"simulated": self.simulation()}
 
     def _in_workspace(self) -> list[str]:
         fits = self.workspace.fits

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nhmodel.breast.fit.fitting import fit_plan, prepare
+from nhmodel.breast.fit.identification import ENOUGH, unidentified
 from nhmodel.breast.fit.options import FitOptions
-from nhmodel.breast.fit.plan import ENOUGH, FitPlan, unidentified
+from nhmodel.breast.fit.plan import FitPlan
 from nhmodel.breast.fit.result import Fit
 from nhmodel.breast.fit.terms import with_mechanisms
 from nhmodel.breast.model import growth
@@ -42,6 +43,8 @@ def compare_fits(simpler: Fit, fuller: Fit) -> RatioTest:
             "cohort, such as the fuller fit's .cohort, which lacks those with a missing covariate."
         )
     extra = len(fuller.optimum.names) - len(simpler.optimum.names)
+    if extra < 0 and _nested(fuller, simpler):
+        raise InputError("The fuller fit was given first. Give the simpler one first.")
     if extra < 1 or not _nested(simpler, fuller):
         raise InputError(
             "The fits are not nested: the second must estimate all that the first does and more, "

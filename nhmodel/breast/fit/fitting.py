@@ -6,9 +6,11 @@ from itertools import islice
 from typing import Any
 
 from nhmodel.breast.cohort.cohort import Cohort
+from nhmodel.breast.fit.eligibility import usable
+from nhmodel.breast.fit.identification import NEGLIGIBLE_SYMPTOM_HAZARD, SIZE_SAYS_NOTHING
 from nhmodel.breast.fit.imputing import MAX_IMPUTATIONS, filled_copies, pooled
 from nhmodel.breast.fit.options import FitOptions
-from nhmodel.breast.fit.plan import NEGLIGIBLE_SYMPTOM_HAZARD, SIZE_SAYS_NOTHING, FitPlan, plan_fit, usable
+from nhmodel.breast.fit.plan import FitPlan, plan_fit
 from nhmodel.breast.fit.result import Fit
 from nhmodel.breast.fit.search import search
 from nhmodel.breast.fit.terms import with_covariates, with_mechanisms
@@ -125,7 +127,7 @@ def fit_plan(plan: FitPlan, name: str, progress: Progress | None = None, spare: 
     """Search, and hold the `spare` parameters one by one for as long as the likelihood is flat in one."""
     result = Fit(plan, search(plan, progress), name)
     while simpler := _simplified(result, spare):
-        result = Fit(simpler, search(simpler, progress), name)
+        result = Fit(simpler, search(_resumed(simpler, result), progress), name)
     return result
 
 
@@ -136,14 +138,25 @@ def _simplified(result: Fit, spare: Sequence[str]) -> FitPlan | None:
         "symptom_hazard" in (*result.optimum.at_bound, *result.optimum.flat) and not plan.explains_sizes
     )
     if unbounded and values["symptom_hazard"] <= NEGLIGIBLE_SYMPTOM_HAZARD and len(plan.free) > 1:
-        ended = {name: values[name] for name in plan.free if name not in SHARES}
-        return plan.starting_at(**ended).holding("symptom_hazard", SIZE_SAYS_NOTHING)
+        near_zero = plan.starting_at(symptom_hazard=values["symptom_hazard"])
+        return near_zero.holding("symptom_hazard", SIZE_SAYS_NOTHING)
     if flat := [name for name in spare if name in result.optimum.flat]:
         return plan.holding(flat[0], "The likelihood was flat in it: other values fitted as well.")
     if values.get("inhibitor_share", 1) < values.get("tamoxifen_share", 0):
         rest = {name: value for name, value in plan.start.parameters.items() if name != "inhibitor_share"}
         return plan.with_model(plan.start.with_parameters(rest))
     return None
+
+
+def _resumed(plan: FitPlan, last: Fit) -> FitPlan:
+    """The plan from where the last search ended, unless it then gave up a value on a ridge.
+
+    Only the search starts there, so that a value which is held later is still the starting model's.
+    """
+    if set(last.optimum.flat) & set(plan.held) - {"symptom_hazard"}:
+        return plan
+    unordered = SHARES if "inhibitor_share" in plan.start.declared else ()
+    return plan.starting_at(**{name: last.values[name] for name in plan.free if name not in unordered})
 
 
 def prepare(model: Model, cohort: Cohort, options: FitOptions) -> FitPlan:
@@ -176,6 +189,8 @@ def prepare(model: Model, cohort: Cohort, options: FitOptions) -> FitPlan:
     before = {"with a metastasis or no more follow-up by the landmark": len(whole) - len(cohort)}
     return replace(
         plan,
+        given=model,
+        options=options,
         left_out=(before if len(cohort) < len(whole) else {}) | plan.left_out,
         cohort_digest=whole.digest,
     )

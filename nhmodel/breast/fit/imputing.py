@@ -54,7 +54,9 @@ def pooled(fits: Sequence[Fit], missing: int) -> Fit:
     )
     estimate = np.mean([fit.search.estimate for fit in fits], axis=0)
     plan = replace(first.plan, imputed=(missing, len(fits)))
-    return Fit(plan, replace(first.search, optimum=optimum, estimate=estimate), first.name)
+    degrees = (len(fits) - 1) / np.fmax(together.missing_information, 1e-6) ** 2
+    freedom = {name: float(degrees[index]) for name, index in first.search.source.items()}
+    return Fit(plan, replace(first.search, optimum=optimum, estimate=estimate), first.name, freedom)
 
 
 def _codes(column: pd.Series) -> tuple[np.ndarray, np.ndarray | None]:

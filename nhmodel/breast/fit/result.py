@@ -1,12 +1,14 @@
 """The result of a fit."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from nhmodel.breast.cohort.cohort import Cohort
+from nhmodel.breast.fit.notes import plan_notes
 from nhmodel.breast.fit.plan import FitPlan
 from nhmodel.breast.fit.residuals import residuals
 from nhmodel.breast.fit.search import FINENESS, Search, search, shifts_by_held
@@ -38,6 +40,7 @@ class Fit(Shown):
     plan: FitPlan
     search: Search
     name: str
+    freedom: Mapping[str, float] = field(default_factory=dict)  # Rubin's degrees, of a pooled fit
 
     def __repr__(self) -> str:
         return f"<Fit to {self.cohort.label}: {self.verdict}, log-likelihood {self.log_likelihood:.2f}>"
@@ -75,7 +78,12 @@ class Fit(Shown):
 
     @property
     def aic(self) -> float:
-        return self.optimum.aic
+        """NaN for a weighted or a pooled fit, whose log-likelihood cannot be penalised in that way."""
+        return self.optimum.aic if self.has_likelihood else np.nan
+
+    @property
+    def has_likelihood(self) -> bool:
+        return not (self.cohort.weighted or self.plan.imputed)
 
     @property
     def free(self) -> list[str]:
@@ -94,7 +102,7 @@ class Fit(Shown):
         self.require_estimates()
         errors = dict(zip(self._uncertain, np.sqrt(self._covariance.diagonal()), strict=True))
         fitted = {name: self.optimum.estimate[index] for name, index in self.search.source.items()}
-        return summary_table(self.plan.start, fitted, errors)
+        return summary_table(self.plan.start, fitted, errors, self.freedom)
 
     def residuals(self) -> pd.DataFrame:
         """Each followed patient's Cox–Snell, martingale and deviance residual."""
@@ -113,7 +121,7 @@ class Fit(Shown):
     def require_likelihood(self) -> None:
         """For inference from the log-likelihood itself, which a weighted or a pooled one does not support."""
         self.require_estimates()
-        if self.cohort.weighted or self.plan.imputed:
+        if not self.has_likelihood:
             raise InputError(
                 "A weighted or imputed fit has no likelihood-ratio tests or profile intervals. Use the Wald "
                 "intervals and p-values of its summary, which allow for that."
@@ -140,7 +148,7 @@ class Fit(Shown):
             name=self.name if self.converged else f"{self.name}, at a boundary",
             status="fitted to synthetic data" if cohort.synthetic or self._borrows_synthetic else "fitted",
             description=" ".join(
-                [f"Fitted by nhmodel, starting from {self.plan.start_label}.", self.message, *self.notes]
+                [f"Fitted by nhmodel, starting from {self.plan.given.label}.", self.message, *self.notes]
             ),
             population=cohort.describe().removesuffix("."),
             followup_years=round(float(events.max(initial=0) or cohort.followup_years.max()), 1),
@@ -163,7 +171,7 @@ class Fit(Shown):
     @property
     def notes(self) -> list[str]:
         """What the fit assumed or left out, to show with it."""
-        return self.plan.notes
+        return plan_notes(self.plan)
 
     @property
     def restart(self) -> FitPlan:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nhmodel.breast.cohort.cohort import Cohort
 from nhmodel.breast.fit.fitting import fit
-from nhmodel.breast.fit.plan import held_by_default
+from nhmodel.breast.fit.identification import held_by_default
 from nhmodel.breast.model.file import load_model
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.parameters import FRAILTY, OPTIONAL, PARAMETERS

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,6 +12,7 @@ from nhmodel.breast.model.model import Model
 from nhmodel.breast.simulate.cohorts import Design
 from nhmodel.breast.studies.kinds import KINDS, Kind
 from nhmodel.errors import InputError, checked_count
+from nhmodel.shown import Shown
 from nhmodel.stats.performance import performance
 from nhmodel.tables.saved import MAX_BYTES, Fields, FileKind, Savable
 
@@ -63,9 +63,10 @@ def _with_numbered_model(fields: Fields) -> Fields:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Study(Savable):
+class Study(Savable, Shown):
     """`run_study` gives one, and so does `load_study`. All of it is simulated."""
 
+    shown_by = "nhmodel.report.studies.study:study_report"
     file_kind: ClassVar[FileKind] = FileKind("study", "scenarios", MAX_BYTES, (_with_numbered_model,))
     json_layout: ClassVar[dict[str, Any]] = {"separators": (",", ":")}
 
@@ -139,23 +140,10 @@ class Study(Savable):
         )
 
 
-study_from_json = Study.from_json
-
-
 def load_study(source: str | Path = "recovery") -> Study:
     """Open a study's file by its path, or a shipped study by its kind.
 
     >>> load_study("recovery").label
     'Simulated study: 300 replicates of 1,500 patients, seed 1'
     """
-    if source in KINDS:
-        return _shipped(source)
-    path = Path(source)
-    if not path.is_file():
-        raise InputError(f"There is no study '{source}'. Give {', '.join(KINDS)} or a study file's path.")
-    return Study.load(path)
-
-
-@cache
-def _shipped(kind: str) -> Study:
-    return load_study(SHIPPED_FOLDER / f"{kind}.json")
+    return Study.named(source, KINDS, SHIPPED_FOLDER)

@@ -1,14 +1,11 @@
 """The manuscript bundle of the commands that give one."""
 
-import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from nhmodel.cli.output import say
-from nhmodel.cli.overwriting import check_outputs
 from nhmodel.errors import InputError
 
 BundlePath = Annotated[
@@ -29,18 +26,9 @@ BaselineBy = Annotated[
 ]
 
 
-def check_bundle(path: Path | None, inputs: Sequence[str | Path | None], force: bool) -> None:
-    """As `check_outputs`: a bundle replaces an earlier bundle, never an input, and else takes `force`."""
-    if path is None:
-        return
-    from nhmodel.report.bundle.bundle import MARK, check_zip_name
-
-    check_zip_name(path)
-    check_outputs({"checkpoint": path}, inputs, force)  # the kind whose name and content it leaves to us
-    if path.is_file() and not force and not (zipfile.is_zipfile(path) and _comment(path) == MARK):
-        raise InputError(
-            f"{path} exists, and is not a bundle from nhmodel. Use another name, or --force to replace it."
-        )
+def check_baseline(by: str | None, path: Path | None) -> None:
+    if by and not path:
+        raise InputError("--baseline-by groups the bundle's baseline table. Give --bundle too.")
 
 
 def save_bundle(path: Path | None, result: Any, **options: Any) -> None:
@@ -50,8 +38,3 @@ def save_bundle(path: Path | None, result: Any, **options: Any) -> None:
 
         bundle(result, path, **options)
         say(f"Wrote the bundle {path}.")
-
-
-def _comment(path: Path) -> bytes:
-    with zipfile.ZipFile(path) as archive:
-        return archive.comment

@@ -76,7 +76,9 @@ def bundle_bytes(
     `mapping` and `encoding` of `read_cohort`, or the model, patients and seed with which it was `simulated`.
     """
     if not isinstance(result, Result):
-        raise InputError(f"A bundle is made from a fit or a validation, not from a {type(result).__name__}.")
+        raise InputError(
+            f"A bundle is made from a fit or a validation, not from this {type(result).__name__}."
+        )
     in_detail = [in_detail] if isinstance(in_detail, str) else list(in_detail)
     baselines, further = list(_baselines(result, by)), dict[str, str]()
     if isinstance(result, Fit):

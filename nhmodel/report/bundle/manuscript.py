@@ -10,6 +10,8 @@ from nhmodel.report.parts.chart import Chart
 from nhmodel.report.parts.content import Content, Table, Text
 from nhmodel.report.parts.wording import DISCLAIMER, cell
 
+_SIGNS = str.maketrans({"≤": " up to ", ">": " over ", "<": " under "})  # in a file's name
+
 
 class Sentence(NamedTuple):
     """One of the methods, without its full stop. `cites` are keys of `REFERENCES`."""
@@ -80,7 +82,7 @@ def plain(text: str) -> str:
 
 
 def _numbered(kind: str, number: int, block: Table | Chart, source: str) -> Numbered:
-    slug = "-".join(re.findall("[a-z0-9]+", block.title.lower()))[:50].strip("-")
+    slug = "-".join(re.findall("[a-z0-9]+", block.title.lower().translate(_SIGNS)))[:60].strip("-")
     names = f"{kind} {number}", f"{kind.lower()}-{number:02}-{slug}".strip("-")
     caption = plain(f"{block.title}. {block.caption} {source}.")
     if isinstance(block, Chart):

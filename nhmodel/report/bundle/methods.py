@@ -10,7 +10,7 @@ from nhmodel.breast.model.model import Model
 from nhmodel.plurals import counted
 from nhmodel.prognosis.oxford.model import OxfordModel
 from nhmodel.report.bundle.manuscript import Sentence
-from nhmodel.report.fit.estimates import parameter_names
+from nhmodel.report.fit.estimates import full_name, held_at, parameter_names
 from nhmodel.report.validation.scores import scored_at
 from nhmodel.validation.pooling import PooledValidation
 from nhmodel.validation.predictor import Predictor
@@ -42,12 +42,14 @@ def fit_methods(result: Fit, analyses: Sequence[str]) -> Iterator[Sentence]:
         "tumour size and time to the event" if plan.explains_sizes else "time to the event, given size"
     )
     yield Sentence(
-        f"Starting from the model {plan.start_label}, we maximised the likelihood of {explained}, over these "
+        f"Starting from the model {plan.given.label}, we maximised the likelihood of {explained}, over these "
         f"parameters: {'; '.join(parameter_names(model, result.free))}"
     )
     if result.held:
-        yield Sentence(f"These were held fixed: {'; '.join(parameter_names(model, list(result.held)))}")
+        held = (f"{full_name(model.declared[name])} at {held_at(plan, name)}" for name in result.held)
+        yield Sentence(f"These were held fixed: {'; '.join(held)}")
     errors = "a sandwich estimate" if cohort.weighted else "the observed information"
+    errors += ", pooled by Rubin's rules" * bool(plan.imputed)
     yield Sentence(f"Intervals are 95% Wald intervals on each parameter's fitting scale, from {errors}")
     yield from (Sentence(note.removesuffix(".")) for note in (*result.notes, *cohort.notes))
     if analyses:
@@ -73,7 +75,7 @@ def validation_methods(result: Validation | PooledValidation) -> Iterator[Senten
     apart = {(p.among, ", ".join(v.scored_in(p))): None for v in validations for p in v.parts}
     for among, models in apart:
         yield Sentence(
-            f"We scored {models} apart, among {among}, and the other models again in the same women"
+            f"We scored {models} separately, among {among}, and the other models again in the same women"
         )
     yield Sentence(
         "Discrimination was measured by Harrell's C and the time-dependent AUC, and accuracy by the Brier "

@@ -4,7 +4,7 @@ Whatever comes from a user enters it only through `_literal`, and never a name o
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -134,10 +134,7 @@ def script_files(
         f"result = {_fit(result, writer) if isinstance(result, Fit) else _validation(result, names, writer)}"
     )
     if analyses:
-        settings = ("replicates", "seed", "powers", "column", "years")
-        requests = [
-            _call("Request", each.kind, **{n: getattr(each, n) for n in settings}) for each in analyses
-        ]
+        requests = [_call("Request", each.kind, **each.settings) for each in analyses]
         lines.append(f"analyses = [(request, analyse(result, request)) for request in {_literal(requests)}]")
         options = options | {"analyses": _Code("analyses")}
     lines.append(_call("nh.bundle", _Code("result"), _Code('HERE / "remade.zip"'), **options))
@@ -155,20 +152,9 @@ def _cohorts(result: Result) -> list[tuple[Cohort, str]]:
 
 
 def _fit(result: Fit, writer: _Writer) -> _Code:
-    """The fit as it was settled: its start has every mechanism and covariate, and `free` is stated."""
-    plan, cohort = result.plan, result.cohort
-    covariance = plan.start.covariance and plan.start.covariance.without({*plan.held} - {*plan.borrowed})
-    return _call(
-        "nh.fit",
-        writer.model(replace(plan.start, covariance=covariance)),
-        _Code("cohort_1"),
-        free=plan.free,
-        equal_shape_and_rate=plan.equal_shape_and_rate or None,
-        assume_therapy=cohort.assumed_therapy,
-        landmark_years=cohort.entry_years.min() or None,
-        imputations=plan.imputed and plan.imputed[1],
-        name=result.name,
-    )
+    """The call as it was made. A schedule may have been assumed before it, on the cohort."""
+    options = vars(result.plan.options) | {"assume_therapy": result.cohort.assumed_therapy}
+    return _call("nh.fit", writer.model(result.plan.given), _Code("cohort_1"), **options, name=result.name)
 
 
 def _validation(result: Validation | PooledValidation, cohorts: list[_Code], writer: _Writer) -> _Code:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,13 @@ TITLES: dict[Kind, str] = {
     "strata": "Fits by stratum",
     "followup": "Fits by length of follow-up",
 }
+_SETTINGS = {  # the kind that reads each, and its option of `nhmodel fit`
+    "replicates": ("bootstrap", "--replicates"),
+    "seed": ("bootstrap", "--seed"),
+    "powers": ("k", "--powers"),
+    "column": ("strata", "--by"),
+    "years": ("followup", "--years"),
+}
 _COMPARED = (
     "metastasis_diameter_mm",
     "therapy_slowing",
@@ -55,15 +62,18 @@ class Request:
     scheduler: str | None = None
     checkpoint: Path | None = None
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that bear on this kind's result."""
+        return {name: getattr(self, name) for name, (kind, _) in _SETTINGS.items() if kind == self.kind}
+
     def arguments(self) -> list[str]:
         """The options of `nhmodel fit` that give the same result."""
-        settings = {
-            "bootstrap": ["--replicates", str(self.replicates), "--seed", str(self.seed)],
-            "k": ["--powers", " ".join(f"{power:g}" for power in self.powers)],
-            "strata": ["--by", str(self.column)],
-            "followup": ["--years", " ".join(f"{years:g}" for years in self.years)],
-        }
-        return ["--analysis", self.kind, *settings.get(self.kind, ())]
+        words = ["--analysis", self.kind]
+        for name, value in self.settings.items():
+            text = " ".join(f"{each:g}" for each in value) if isinstance(value, tuple) else str(value)
+            words += [_SETTINGS[name][1], text]
+        return words
 
 
 class Analysis(NamedTuple):
@@ -82,7 +92,10 @@ def analyse(result: Fit, request: Request, progress: Progress | None = None) -> 
 
 def _profile(result: Fit, _: Request, progress: Progress | None) -> Analysis:
     table = profile_intervals(result, progress=progress)
-    finding = "At each limit the log-likelihood, maximised over the other parameters, is 1.92 lower."
+    finding = (
+        "These 95% limits lie where the log-likelihood, maximised over the other "
+        "parameters, is 1.92 below its maximum."
+    )
     return Analysis(finding, table.reset_index(), [_beside_usual(result, table, "Profile")])
 
 
@@ -178,14 +191,16 @@ def _tests(table: pd.DataFrame, heading: str, title: str) -> Table:
         "p-value": [p_text(value) for value in table.p_value],
     }
     shown = [name for name in _COMPARED if name in table]
-    return Table(title, columns | {PARAMETERS[name].label: _with_limits(table, name) for name in shown})
+    columns |= {PARAMETERS[name].label: _with_limits(table, name) for name in shown}
+    caption = "A test is of the likelihood ratio." + " Estimates have 95% intervals." * bool(shown)
+    return Table(title, columns, caption)
 
 
 def _strata(result: Fit, request: Request, progress: Progress | None) -> Analysis:
     if request.column is None:
         raise InputError("Fits by stratum need a column to split the cohort by.")
     table = fits_by_stratum(result, request.column, progress)
-    finding = f"The same model, fitted apart to each stratum of {request.column}." + (
+    finding = f"The same model, fitted separately to each stratum of {request.column}." + (
         " A column that restates tumour size, such as stage, would bias these fits."
         * result.plan.explains_sizes
     )

@@ -54,9 +54,9 @@ def ratios_caption(model: Model) -> str:
         ),
     ]
     return (
-        "A covariate's estimate is the log of its ratio, by which one unit multiplies "
-        f"{'; '.join(f'{MULTIPLIED[target]} ({target})' for target in targets)}. It is no hazard ratio. "
-        f"The other values are for {', '.join(references)}."
+        "A covariate's estimate is the log of its ratio, which is not a hazard ratio. For each unit of the "
+        f"covariate, the ratio multiplies {', or '.join(MULTIPLIED[target] for target in targets)}. "
+        f"The other parameters describe a woman with {', '.join(references)}."
     )
 
 

@@ -1,15 +1,16 @@
 """A fit: its estimates, diagnostics and overlays, and the command that reproduces it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 import nhmodel
+from nhmodel.breast.assess.assessment import Assessment, assess
 from nhmodel.breast.cohort.cohort import Cohort
 from nhmodel.breast.fit.derived import doubling_times, sensitivities
 from nhmodel.breast.fit.fitting import fit_with
+from nhmodel.breast.fit.notes import plan_notes
 from nhmodel.breast.fit.options import FitOptions
 from nhmodel.breast.fit.plan import FitPlan
 from nhmodel.breast.fit.result import Fit
@@ -18,16 +19,13 @@ from nhmodel.breast.model.elimination import SHARES
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.slowing import SLOWING
 from nhmodel.breast.predict import caveats
-from nhmodel.report.assessment import overlays
+from nhmodel.report.assessment import evidence, finding
 from nhmodel.report.fit.effects import effects, p_text, ratios_caption
 from nhmodel.report.parts.content import Block, Table, Text
 from nhmodel.report.parts.report import Report
-from nhmodel.report.parts.wording import counted, fixed, model_label, with_interval
+from nhmodel.report.parts.wording import cell, counted, fixed, model_label, with_interval
 from nhmodel.stats.mle import Progress
 from nhmodel.stats.parameters import Parameter
-
-if TYPE_CHECKING:  # which loads lifelines
-    from nhmodel.breast.assess.assessment import Assessment
 
 QUESTION = "What does this cohort say about the model's parameters?"
 
@@ -52,7 +50,7 @@ _CONFOUNDING = (
 
 def fit_report(
     result: Fit,
-    assessment: "Assessment | None" = None,
+    assessment: Assessment | None = None,
     analyses: Sequence[Block] = (),
     reproduce: Text | None = None,
 ) -> Report:
@@ -71,8 +69,8 @@ def fit_report(
     blocks += [_correlations(result)] if sound and len(result.free) > 1 else []
     if assessment is not None:
         blocks += [
-            Text("Goodness of fit, by tumour size", [caveats.NOT_CAUSAL] * therapy),
-            *overlays(assessment),
+            Text("Goodness of fit, by tumour size", [finding(assessment), *[caveats.NOT_CAUSAL] * therapy]),
+            *evidence(assessment),
         ]
     return Report(
         question=QUESTION,
@@ -97,19 +95,17 @@ def assessed_fit_report(result: Fit) -> Report:
 
 
 def fit_and_assess(
-    model: Model, cohort: Cohort, options: FitOptions, progress: Progress | None = None
-) -> tuple[Fit, "Assessment | None"]:
+    model: Model, cohort: Cohort, options: FitOptions, name: str, progress: Progress | None = None
+) -> tuple[Fit, Assessment | None]:
     """All that `fit_report` needs computed, as one job."""
-    result = fit_with(model, cohort, options, progress=progress)
+    result = fit_with(model, cohort, options, name, progress)
     if progress:
         progress(0.9, "Comparing the fit with the cohort")
     return result, assessment_of(result)
 
 
-def assessment_of(result: Fit) -> "Assessment | None":
+def assessment_of(result: Fit) -> Assessment | None:
     """The fitted model against its own cohort, if there are estimates and anyone was followed."""
-    from nhmodel.breast.assess.assessment import assess
-
     followed = result.cohort.followup_years.any()
     return assess(result.model, result.cohort) if result.has_estimates and followed else None
 
@@ -129,7 +125,7 @@ def plan_report(plan: FitPlan) -> Report:
         blocks=[
             Text("To be estimated", items=names),
             *_held(plan),
-            Text("The fit will assume", items=[*plan.notes, *plan.cohort.notes]),
+            Text("The fit will assume", items=[*plan_notes(plan), *plan.cohort.notes]),
         ],
     )
 
@@ -181,13 +177,17 @@ def sensitivity_table(model: Model) -> Table:
     return Table("Screening sensitivity", columns, _TYPICAL * bool(model.covariates), half=True)
 
 
+def likelihood_name(result: Fit) -> str:
+    return f"{'mean ' * bool(result.plan.imputed)}{'weighted ' * result.cohort.weighted}log-likelihood"
+
+
 def _answer(result: Fit) -> str:
     if not result.has_estimates:
         return f"There are no estimates. {result.message}"
     answer = (
         f"The fit {'converged' if result.converged else 'ended on a boundary'}: "
         f"{counted(len(result.optimum.names), 'parameter')} from {len(result.cohort):,} patients, "
-        f"with a log-likelihood of {fixed(result.log_likelihood)}."
+        f"with a {likelihood_name(result)} of {fixed(result.log_likelihood)}."
     )
     table, targets = result.summary(), {covariate.target for covariate in result.model.covariates}
     for name, (sentence, unit, decimals) in _FINDINGS.items():
@@ -205,7 +205,7 @@ def _answer(result: Fit) -> str:
 
 
 def _sources(plan: FitPlan) -> list[str]:
-    return [f"Cohort: {plan.cohort.label}", f"Starting model: {plan.start_label}"]
+    return [f"Cohort: {plan.cohort.label}", f"Starting model: {plan.given.label}"]
 
 
 def _estimates(result: Fit) -> Table:
@@ -248,24 +248,30 @@ def _shown(table: pd.DataFrame, decimals: int) -> list[str]:
     return [with_interval(middle, low, high, decimals=decimals) for middle, low, high in table.to_numpy()]
 
 
+def held_at(plan: FitPlan, name: str) -> str:
+    """A held value, and where it is from."""
+    source = f", from {plan.origin(name)}" * (name in plan.borrowed)
+    return cell(float(plan.start[name])) + source + ", with its error" * (name in plan.uncertain)
+
+
 def _held(plan: FitPlan) -> list[Table]:
     names = [name for name in plan.start.declared if name in plan.held]
-    columns: dict[str, list[Any]] = {
+    columns = {
         "Parameter": parameter_names(plan.start, names),
-        "Held at": [float(plan.start[name]) for name in names],
-        "From": [plan.origin(name) if name in plan.borrowed else "–" for name in names],
-        "Its error": ["carried along" if name in plan.uncertain else "–" for name in names],
+        "Held at": [held_at(plan, name) for name in names],
         "Why": [plan.held[name] for name in names],
     }
-    caption = "A value whose error is not carried along into the intervals is taken as known."
+    caption = "The intervals take these values as known" + (
+        ", except those that come with their error." if plan.uncertain else "."
+    )
     return [Table("Held or borrowed, not estimated", columns, caption)] if names else []
 
 
 def _diagnostics(result: Fit) -> Table:
     shown = _checks(result)
     errors = "are robust (sandwich) ones" if result.cohort.weighted else "come from the observed information"
-    pooled = ", pooled by Rubin's rules; the log-likelihood is the copies' mean" * bool(result.plan.imputed)
-    caption = f"Standard errors {errors}{pooled}. Integrals are checked with twice the nodes."
+    pooled = ", pooled by Rubin's rules" * bool(result.plan.imputed)
+    caption = f"Standard errors {errors}{pooled}. Integrals are checked against ones with twice the points."
     return Table("Diagnostics", {"Check": list(shown), "Result": list(shown.values())}, caption)
 
 
@@ -277,15 +283,15 @@ def _checks(result: Fit) -> dict[str, str]:
         "Metastases": f"{cohort.metastasis.sum():,} ({cohort.found_at_diagnosis.sum():,} at diagnosis)",
         "Parameters estimated": str(len(optimum.names)),
     }
-    if result.verdict == "failed":
-        checks["Log-likelihood where it stopped"] = fixed(result.log_likelihood, 2)
-    else:
-        checks |= {"Log-likelihood": fixed(result.log_likelihood, 2), "AIC": fixed(result.aic, 2)}
+    stopped = " where it stopped" * (result.verdict == "failed")
+    checks[likelihood_name(result).capitalize() + stopped] = fixed(result.log_likelihood, 2)
+    if result.has_likelihood and not stopped:
+        checks["AIC"] = fixed(result.aic, 2)
     return checks | {
         "Log-likelihood left to gain": f"{optimum.remaining_gain:.1g}",
-        "Steps": str(optimum.steps),
-        "Integration error, worst patient checked": f"{found.integration_error:.1g}",
-        "Its effect on an estimate, in standard errors": fixed(found.integration_shift, 2),
+        "Steps in the last search": str(optimum.steps),
+        "Largest integration error in a patient's log-likelihood": f"{found.integration_error:.1g}",
+        "Largest shift of an estimate by it, in standard errors": fixed(found.integration_shift, 2),
     }
 
 
@@ -299,4 +305,4 @@ def _correlations(result: Fit) -> Table:
         "On the fitting scales: logarithms, with −ln η, ln(k + 1) and logits of shares; β and the covariates "
         "as they are."
     )
-    return Table("Correlations of the estimates", {"Parameter": short} | columns, caption)
+    return Table("Correlations of the estimates", {"Parameter": short} | columns, caption, folded=True)

@@ -14,9 +14,11 @@ from nhmodel.report.validation import charts
 from nhmodel.validation.caveats import DEATH_CENSORS, DEATH_COMPETES, LIMITS
 from nhmodel.validation.predictor import DEATH
 from nhmodel.validation.result import EVERYONE, TABLES, Validation
+from nhmodel.validation.validation import SCORED_APART
 
 QUESTION = "How well does each model predict this cohort?"
 
+_OWN = ", on its own patients"
 _THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5)
 
 
@@ -33,10 +35,12 @@ def validation_report(result: Validation, grouped: Sequence[str] = ()) -> Report
     on_death = ", except where a title says death" * any(part.endpoint == DEATH for part in parts)
     return Report(
         question=QUESTION,
-        answer=" ".join([_answer(main), *(_on_part(part, result.scored_in(part)) for part in parts)]),
+        answer="\n".join([_answer(main), *(_on_part(part, result.scored_in(part)) for part in parts)]),
         labels=[f"Cohort: {result.cohort_label}", f"Its event: {result.endpoint}{on_death}"],
         inputs=describe_inputs(result),
-        warnings=result.warnings,
+        warnings=[
+            text for text in result.warnings if not text.startswith(SCORED_APART)
+        ],  # as the answer says
         blocks=[*blocks, _models(result), *_skipped(result), *_details(main)],
         limits=limits(result),
         data=lambda: _numbers(result),
@@ -114,13 +118,12 @@ def _answer(result: Validation) -> str:
 
 def _on_part(part: Validation, names: Sequence[str]) -> str:
     own = set(part.models.model[part.models.in_sample])
-    figures = "; ".join(
-        f"{name}{', on its own patients,' * (name in own)} has a C of "
-        f"{_cell(part.scores, name, 'harrell_c')} and observed ÷ predicted events of "
-        f"{_cell(part.scores, name, 'event_ratio', decimals=2)}"
+    figures = " ".join(
+        f"{name}{(_OWN + ',') * (name in own)} has a C of {_cell(part.scores, name, 'harrell_c')}, and "
+        f"observed ÷ predicted events of {_cell(part.scores, name, 'event_ratio', decimals=2)}."
         for name in names
     )
-    return f"Apart, among {part.among}: {figures}."
+    return f"Scored separately, among {part.patients:,} {part.among}: {figures}"
 
 
 def _on_ranking(result: Validation) -> str:
@@ -129,7 +132,7 @@ def _on_ranking(result: Validation) -> str:
         return ""
     best, gaps = ranked.loc[ranked.estimate.idxmax()], result.differences
     which = "The highest Harrell's C" if len(ranked) > 1 else "Harrell's C"
-    own = ", on its own patients" * bool(best.in_sample)
+    own = _OWN * bool(best.in_sample)
     tied = ((gaps.model == best.model) & (gaps.score == "harrell_c") & (gaps.lower <= 0)).any()
     lead = f"; its lead over {result.reference} could be chance" * bool(tied)
     return f"{which} is {_cell(ranked, best.model, 'harrell_c')}, for {best.model}{own}{lead}."
@@ -141,8 +144,9 @@ def _on_calibration(scores: pd.DataFrame) -> str:
     if ratios.empty:
         return ""
     missing = set(ratios.model[(ratios.lower > 1) | (ratios.upper < 1)])
-    if agreeing := [name for name in ratios.model.unique() if name not in missing]:
-        return f"The mean prediction is within chance of the observed share for {', '.join(agreeing)}."
+    models = ratios[~ratios.model.isin(missing)].drop_duplicates("model")
+    if agreeing := [row.model + _OWN * row.in_sample for row in models.itertuples()]:
+        return f"The predicted number of events is within chance of the observed for {'; '.join(agreeing)}."
     return "Every model's mean prediction misses the observed share by more than chance."
 
 
@@ -155,7 +159,9 @@ def _scores(result: Validation) -> Table:
         f"AUC at year {result.years:g}": _column(result.scores, models.model, "auc"),
     }
     if len(models) > 1:
-        columns[f"C less that of {result.reference}"] = _column(result.differences, models.model, "harrell_c")
+        columns[f"C minus that of {result.reference}"] = _column(
+            result.differences, models.model, "harrell_c"
+        )
     flags = "" if models.endpoint_matches.all() else " ≠ Not the event that the cohort counts."
     flags += " † Scored on the patients that it was fitted to." if models.in_sample.any() else ""
     caption = (
@@ -184,9 +190,9 @@ def _calibration_scores(result: Validation) -> Table:
         },
         caption="The calibration ratio is predicted ÷ observed freedom from the event: above 1 is too "
         "optimistic. A slope below 1 means that predictions are too extreme. The integrated calibration "
-        "index (ICI) is their mean distance from the smooth curve. The Brier score is weighted for "
-        "censoring, and lower is better. A useful model beats the last row, which gives everyone the "
-        "observed share.",
+        "index (ICI) is the mean gap between predicted risk and the smooth calibration curve; it needs "
+        "enough events and distinct predictions. The Brier score is weighted for censoring, and lower is "
+        "better. A useful model beats the last row's, which is that of giving everyone the observed share.",
     )
 
 

@@ -137,6 +137,8 @@ def test_fits_that_are_not_nested_are_not_tested(truth, result, cohort):
     ):
         with pytest.raises(nh.InputError, match="not nested"):
             nh.compare_fits(other, result)
+    with pytest.raises(nh.InputError, match="Give the simpler one first"):
+        nh.compare_fits(result, nh.fit(truth, cohort, FREE[:1]))
 
 
 def test_each_stratum_is_its_own_fit(truth, result, cohort):

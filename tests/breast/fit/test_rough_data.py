@@ -7,15 +7,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.stats import t
 
 import nhmodel as nh
 from nhmodel.breast.assess.cohort_curves import cohort_survival
 from nhmodel.breast.cohort.size_classes import fitted_spread, typical_mm
 from nhmodel.breast.cohort.strata import stratify
+from nhmodel.breast.fit.eligibility import size_limits
+from nhmodel.breast.fit.identification import SIZE_SAYS_NOTHING
+from nhmodel.breast.fit.imputing import filled_copies
 from nhmodel.breast.fit.likelihood.joint import Likelihood
-from nhmodel.breast.fit.plan import SIZE_SAYS_NOTHING, _size_limits
 from nhmodel.breast.model.covariates import Input
 from nhmodel.breast.predict.caveats import model_caveats
+from nhmodel.report.fit.estimates import fit_report
 from tests.breast.fit.test_likelihood import cohort_of, slowly, values_of
 from tests.reference.slow import survival_and_density
 
@@ -191,6 +195,7 @@ def test_a_weight_of_two_gives_the_estimates_of_a_repeated_row(truth, screened):
     repeated = nh.fit(truth, cohort.subset(np.repeat(np.arange(len(cohort)), weights)))
     assert weighted.search.estimate == pytest.approx(repeated.search.estimate, abs=2e-3)
     assert weighted.log_likelihood == pytest.approx(repeated.log_likelihood, abs=0.05)
+    assert np.isnan(weighted.aic) and "with a weighted log-likelihood" in fit_report(weighted).answer
     with pytest.raises(nh.InputError, match="weighted or imputed"):
         nh.profile_intervals(weighted)
 
@@ -230,6 +235,13 @@ def test_imputation_mends_covariates_that_are_lost_by_outcome(hospital):
     assert imputed.optimum.std_errors[1] > whole.optimum.std_errors[1]
     assert f"of {lost.sum()} patients were imputed 5 times" in imputed.model.description
 
+    copies = [nh.fit(METABRIC, copy, free).optimum for copy in filled_copies(METABRIC, gaps, 5)]
+    within = np.mean([each.std_errors[1] ** 2 for each in copies])
+    between = (1 + 1 / 5) * np.var([each.estimate[1] for each in copies], ddof=1)
+    row, freedom = imputed.summary().loc["seeding:grade"], 4 * (1 + within / between) ** 2  # Rubin 1987
+    assert (row.upper - row.estimate) / row.std_error == pytest.approx(t.ppf(0.975, freedom), rel=0.01)
+    assert t.ppf(0.975, freedom) > 2 and np.isnan(imputed.aic)
+
 
 @pytest.mark.parametrize(("low", "high", "named"), [(10, np.inf, "over 10.5 mm"), (0, 20, "under 20.5 mm")])
 def test_a_limit_on_size_is_named_and_allowed_for(stockholm, low, high, named):
@@ -244,7 +256,7 @@ def test_natural_sizes_show_no_limit(stockholm):
     for seed in range(60):
         design = nh.Design(history="unscreened" if seed % 2 else "screened")
         cohort = nh.simulate(stockholm, (100, 400, 2000)[seed % 3], seed=seed, design=design)
-        assert _size_limits(replace(cohort, diameter_mm=cohort.diameter_mm.round().clip(1))) == (0, np.inf)
+        assert size_limits(replace(cohort, diameter_mm=cohort.diameter_mm.round().clip(1))) == (0, np.inf)
 
 
 def test_a_symptom_hazard_at_its_limit_is_the_simpler_model(cahres):
@@ -254,7 +266,8 @@ def test_a_symptom_hazard_at_its_limit_is_the_simpler_model(cahres):
     ]
     simpler = [result for result in results if "symptom_hazard" in result.held]
     assert simpler and all(result.converged for result in results)
-    assert SIZE_SAYS_NOTHING in simpler[0].notes and "symptom_hazard" not in simpler[0].model.borrowed
+    assert simpler[0].held["symptom_hazard"] == SIZE_SAYS_NOTHING
+    assert "symptom_hazard" not in simpler[0].model.borrowed and "held near 0" in simpler[0].model.description
 
 
 @pytest.fixture(scope="module")

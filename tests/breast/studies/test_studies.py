@@ -8,7 +8,7 @@ import pytest
 import nhmodel as nh
 from nhmodel.breast.studies import departures, published
 from nhmodel.breast.studies.kinds import KINDS, paper_truth
-from nhmodel.breast.studies.results import study_from_json
+from nhmodel.breast.studies.results import Study
 from nhmodel.report.parts.content import Table
 from nhmodel.report.studies.study import study_report
 
@@ -81,7 +81,7 @@ def test_failed_fits_are_counted_and_explained(cahres):
     assert "has a metastasis" in " ".join(study_report(study).blocks[-1].items)
     none = nh.run_study("misspecification", 2, 50, model=cahres.edit(seeding_scale=1e-15), workers=1)
     assert none.failed == 12 and "Too few are left" in study_report(none).answer
-    assert study_from_json(none.to_json().encode()) == none
+    assert Study.from_json(none.to_json().encode()) == none
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_damaged_study_file_is_named(damage, message):
     fields = json.loads(nh.load_study().to_json())
     damage(fields)
     with pytest.raises(nh.InputError, match=message):
-        study_from_json(json.dumps(fields).encode(), "ours.json")
+        Study.from_json(json.dumps(fields).encode(), "ours.json")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -135,3 +135,9 @@ def test_the_manual_prints_the_shipped_figures(kind):
 def test_a_headline_error_comes_with_its_monte_carlo_error():
     assert f"(Monte Carlo error {300**-0.5:.2f})" in study_report(nh.load_study("recovery")).answer
     assert "(Monte Carlo error 0.1)" in study_report(nh.load_study("misspecification")).answer
+
+
+def test_a_study_shows_itself():
+    study = nh.load_study("recovery")
+    assert study.report().answer.startswith("In 300 simulated cohorts of 1,500 patients")
+    assert study.plot("Coverage").axes[0].get_xlabel() == "Intervals that hold the truth (%)"

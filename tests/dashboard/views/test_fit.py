@@ -104,6 +104,18 @@ def test_formulas_and_mechanisms_are_fitted_reproduced_and_taken_up_again(sessio
     assert "<b>" not in shown(session) and session.pane.error
 
 
+def test_a_fit_on_a_boundary_says_so_in_the_workspace(session):
+    session.open({"view": "fit", "model": "cahres", "patients": "400", "seed": "3", "frailty": "1"})
+    view = session.pane.view
+    view.param.update(estimate="chosen", simulate_now=True)
+    shown(session)
+    view.free = ["seeding_scale"]
+    view.fit_now = True
+    assert "ended on a boundary" in shown(session)
+    assert [fit.name for fit in session.workspace.fits.values()] == ["my-fit, at a boundary"]
+    assert session.pane.report.labels[0] == "Model: my-fit, at a boundary (fitted to synthetic data)"
+
+
 def test_synthesis_can_start_a_fit_of_chosen_parameters(session):
     session.open({"view": "fit", "model": "synthesis", "cohort": "gbsg2"})
     session.pane.view.estimate = "chosen"

@@ -2,9 +2,8 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import Any
 
-from dashboard.inputs.cohort import EXAMPLE, FILE, GBSG2, CohortView, Simulation
+from dashboard.inputs.cohort import GBSG2, CohortView
 from nhmodel.breast.fit.options import FitOptions
 from nhmodel.breast.model.file import BUILT_IN, load_model
 from nhmodel.breast.model.model import Model
@@ -16,7 +15,7 @@ _COHORT = "cohort.csv"
 
 
 def reproduce(view: CohortView, start: Model, options: FitOptions, requests: Sequence[Request]) -> Text:
-    needs, first, files, simulated = [], [], [_COHORT], _simulation(view)
+    needs, first, files, simulated = [], [], [_COHORT], view.origin().get("simulated")
     further = [word for request in requests for word in request.arguments()]
 
     def source(model: Model, file: str) -> str:
@@ -36,17 +35,3 @@ def reproduce(view: CohortView, start: Model, options: FitOptions, requests: Seq
         needs.append("mapping.json is the Mapping that the Data view downloads.")
     command = options.command(files, source(start, "start.json"), further)
     return reproduction(f"{shlex.join(first)}\n{command}".lstrip(), *needs)
-
-
-def origin(view: CohortView) -> dict[str, Any]:
-    """What a bundle's script needs to get the cohort again."""
-    imports = view.workspace.imports
-    if view.cohort == FILE and imports.review:
-        return {"files": [file.name for file in imports.files], "mapping": imports.review.proposal.mapping}
-    return {"simulated": _simulation(view)}
-
-
-def _simulation(view: CohortView) -> Simulation | None:
-    if view.cohort == EXAMPLE:
-        return Simulation(load_model("stockholm"), len(view.chosen_cohort()), 1)
-    return view.simulation()
