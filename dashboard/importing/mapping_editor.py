@@ -20,6 +20,7 @@ from nhmodel.breast.cohort.registry.fields import (
 from nhmodel.breast.cohort.registry.rules import Rules
 from nhmodel.breast.cohort.words import ROUNDINGS
 from nhmodel.report.cohort.importing import rule_text
+from nhmodel.tables.delimited import ENCODINGS
 from nhmodel.tables.table import DECIMAL_CHOICES, ORDER_CHOICES
 
 import_parts = macros("cohort_import.html")
@@ -27,12 +28,6 @@ import_parts = macros("cohort_import.html")
 _MAIN = ("diameter_mm", "followup_years", "metastasis")
 _OPTIONAL = (*CLASS_LIMITS, "detection", *LIST_COLUMNS, "entry_years", "case_weight", *DEATH_COLUMNS)
 _ENDPOINTS = ("distant metastasis", "any recurrence", "recurrence or death")
-_ENCODINGS = {
-    "UTF-8": None,
-    "Windows, Western (cp1252)": "cp1252",
-    "Windows, Central (cp1250)": "cp1250",
-    "UTF-16": "utf-16",
-}
 _AS_SHOWN = {"As the file shows": None}
 MOST_QUESTIONS = 8
 
@@ -64,7 +59,7 @@ class MappingEditor:
 
     def questions(self) -> list[Control]:
         asked = self.proposal.questions[:MOST_QUESTIONS] if self.proposal else ()
-        return [self._control(each.path, each.text, ..., each.choices, "question") for each in asked]
+        return [self._control(each.path, each.text, "", each.choices, "question") for each in asked]
 
     def main_rows(self) -> list[FieldRow]:
         """The fields of the cohort table: those that are needed, and those that were found."""
@@ -101,7 +96,7 @@ class MappingEditor:
         mapping, cohort = self.mapping, self.state.cohort
         endpoint = mapping.endpoint or (cohort.endpoint if cohort else _ENDPOINTS[0])
         endpoints = {each[:1].upper() + each[1:]: each for each in (*_ENDPOINTS, endpoint)}
-        encodings = dict(_ENCODINGS)
+        encodings = dict(ENCODINGS)
         if mapping.encoding and mapping.encoding not in encodings.values():
             encodings[mapping.encoding] = mapping.encoding
         left_out = {"Left out if there are none": None, "Left out of the files": True, "Included": False}
@@ -145,7 +140,7 @@ class MappingEditor:
         table, about, path = self.proposal.tables[role], FIELDS[role][name], (role, name)
         column = self.mapping.columns(role).get(name)
         label = about.label if role == "patients" else f"{about.label} ({ROLES[role].lower()})"
-        headers = {"(not used)": None} | {header: header for header in table.headers}
+        headers = {"(not used)": None} | table.as_choices(table.headers)
         chooser = self._control(path, label, column and column.column, headers)
         if column is None:
             return FieldRow(chooser)

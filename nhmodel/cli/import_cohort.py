@@ -34,7 +34,8 @@ def import_cohort(
         list[str] | None,
         typer.Option(
             "--set",
-            help="A setting of the mapping, such as patients.diameter_mm.unit=cm. Repeatable.",
+            help="Answer a question or change a rule, such as patients.diameter_mm.unit=cm. Repeatable.",
+            metavar="SETTING=VALUE",
         ),
     ] = None,
     encoding: Encoding = None,
@@ -55,7 +56,9 @@ def import_cohort(
     import pandas as pd
 
     import nhmodel as nh
+    from nhmodel.breast.cohort.registry.gaps import spare_columns
     from nhmodel.report.cohort.importing import import_report, mapping_table
+    from nhmodel.tables.cells import listed
     from nhmodel.tables.exclusions import problem_rows
     from nhmodel.tables.mapping import describe_questions
     from nhmodel.tables.writing import write_table
@@ -77,6 +80,8 @@ def import_cohort(
             for field, column, how in mapping_table(used).to_numpy()
         )
     )
+    if (patients := review.proposal.tables.get("patients")) and (spare := spare_columns(patients, used)):
+        say(f"  Not mapped: {listed(spare)}. To read one, give --set patients.FIELD=COLUMN.")
     if save_mapping is not None:
         used.save(save_mapping)
         say(f"Wrote the mapping {save_mapping}{', which is not complete' * (cohort is None)}.")
@@ -104,22 +109,33 @@ def _reviewed(
     files: Sequence[Path], mapping: Path | None, encoding: str | None, settings: Sequence[str]
 ) -> "Review":
     from nhmodel.breast.cohort.reading import open_tables, review_cohort
+    from nhmodel.breast.cohort.registry.fields import ROLES
     from nhmodel.breast.cohort.registry.mapping import Mapping
     from nhmodel.breast.cohort.registry.proposal import propose
+    from nhmodel.tables.cells import Ambiguity
     from nhmodel.tables.mapping import parsed_setting
 
     stated, by_alias = Mapping.of(mapping), mapping is None
-    stated = stated.with_setting(["encoding"], encoding) if encoding else stated
-    tables = open_tables(list(files), stated.encoding)
-    for setting in settings:
-        path, value = parsed_setting(setting)
-        change = propose(tables, stated, by_alias).answered if len(path) > 2 else Mapping.with_setting
-        stated = change(stated, path, value)
-    review = review_cohort(tables, stated, by_alias=by_alias)
-    while review.proposal.questions and _at_terminal():
+    changes = [(["encoding"], encoding)] * bool(encoding) + list(map(parsed_setting, settings))
+    for path, value in changes:
+        if len(path) <= 2:
+            stated = stated.with_setting(path, value)
+    try:
+        tables = open_tables(list(files), stated.encoding)
+    except Ambiguity as doubt:
+        raise InputError(f"{doubt}\nAnswer with --encoding NAME.") from None
+    for path, value in changes:
+        if len(path) > 2:  # a unit or a code, of a column that may have to be proposed first
+            known = path[0] not in ROLES or path[1] in stated.columns(path[0])
+            change = Mapping.with_setting if known else propose(tables, stated, by_alias).answered
+            stated = change(stated, path, value)
+    while (review := review_cohort(tables, stated, by_alias=by_alias)).proposal.questions and _at_terminal():
         question = review.proposal.questions[0]
-        stated = review.proposal.answered(stated, question.path, _ask(question))
-        review = review_cohort(tables, stated, by_alias=by_alias)
+        answer = _ask(question)
+        try:
+            stated = review.proposal.answered(stated, question.path, answer)
+        except InputError as refusal:
+            say(str(refusal))
     return review
 
 
@@ -129,6 +145,8 @@ def _at_terminal() -> bool:
 
 def _ask(question: "Question") -> Any:
     say(question.text, *(f"  {number}. {label}" for number, label in enumerate(question.choices, 1)))
+    if not question.choices:
+        return typer.prompt("Answer", err=True).strip()
     answers = {str(number): value for number, value in enumerate(question.choices.values(), 1)}
     while (answer := typer.prompt("Number", err=True).strip()) not in answers:
         say(f"Give a number from 1 to {len(answers)}.")

@@ -11,35 +11,26 @@ from typer.core import TyperGroup
 import nhmodel
 from nhmodel.errors import InputError
 
-COMMANDS = {
-    "predict": "predict",
-    "therapy": "therapy",
-    "population": "population",
-    "latent": "latent",
-    "patient": "visit",
-    "trials": "trials",
-    "simulate": "simulate",
-    "import": "import_cohort",
-    "assess": "assess",
-    "fit": "fit",
-    "validate": "validate",
-    "screening": "screening",
-    "study": "study",
-    "oxford": "oxford",
-    "forecast": "forecast",
-    "colon": "colon",
+_GROUPS = {
+    "Ask the model": ("patient", "predict", "therapy", "latent", "trials", "screening"),
+    "Work with a cohort": ("import", "assess", "fit", "validate", "population"),
+    "Simulate": ("simulate", "study"),
+    "Related models": ("oxford", "forecast", "colon"),
 }
+COMMANDS = {name: group for group, names in _GROUPS.items() for name in names}
+_MODULES = {"patient": "visit", "import": "import_cohort"}  # where that is not the command's name
 
 
 class _Commands(TyperGroup):
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(COMMANDS)
+    def __init__(self, **settings: Any) -> None:
+        settings["commands"] = dict.fromkeys(COMMANDS)  # their names, to list and to suggest after a typo
+        super().__init__(**settings)
 
     def get_command(self, ctx: Any, name: str) -> Any:
         if name not in COMMANDS:
             return None
-        command = typer.main.get_command(import_module(f"nhmodel.cli.{COMMANDS[name]}").app)
-        command.name = name
+        command: Any = typer.main.get_command(import_module(f"nhmodel.cli.{_MODULES.get(name, name)}").app)
+        command.name, command.rich_help_panel = name, COMMANDS[name]
         return command
 
 
@@ -66,6 +57,9 @@ def _message(error: Exception) -> str:
 @app.callback(invoke_without_command=True)
 def _root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
     """A natural history model of breast cancer, for research and teaching. It recommends no treatment.
+
+    Try: nhmodel predict --diameter 20. Each command has its own --help, and nhmodel-dashboard
+    serves all this in a browser.
 
     Results are a table on a terminal and CSV when piped. Labels and messages go to standard error.
     """

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import Any
@@ -13,13 +13,19 @@ from nhmodel.errors import InputError
 
 EMPTY_WORDS = frozenset({"", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "nat", "null", ".", "blank(s)"})
 UNKNOWN_WORDS = frozenset(
-    {"unknown", "unk", "missing", "not known", "?", "okänd", "onbekend"}
+    {"unknown", "unk", "missing", "not known", "?"}
+    | {"okänd", "ukendt", "ukjent", "onbekend", "unbekannt", "inconnu", "inconnue", "desconocido"}
     | {f".{letter}" for letter in ascii_lowercase}  # Stata's and SAS's special missing values
 )
 NOTHING_WORDS = EMPTY_WORDS | {"-", "–", "—", "none"}  # where a number or a date is due
-YES_NO = dict.fromkeys(("1", "yes", "y", "true", "t", "ja", "sant"), 1.0) | dict.fromkeys(
-    ("0", "no", "n", "false", "f", "nej", "nee", "falskt"), 0.0
-)
+YES_NO = {  # with a spreadsheet's TRUE and FALSE in several languages
+    word: value
+    for value, words in (
+        (1.0, "1 yes y true t ja j oui si sí sì sant waar wahr vrai"),
+        (0.0, "0 no n false f nej nei nee nein non falskt onwaar falsch faux"),
+    )
+    for word in words.split()
+}
 
 READ, EMPTY, UNKNOWN, UNREADABLE = range(4)  # the states of a cell
 
@@ -92,3 +98,7 @@ def quoted(cell: Any) -> str:
     """A cell or a header, short and printable enough for a message."""
     text = "".join(character if character.isprintable() else " " for character in str(cell)[:51])
     return f"'{text if len(text) <= 50 else text[:47] + '…'}'"
+
+
+def listed(cells: Sequence[Any], most: int = 15) -> str:
+    return ", ".join(map(quoted, cells[:most])) + " and more" * (len(cells) > most)

@@ -56,12 +56,17 @@ def parse_dates(
     >>> days.values.tolist(), days.spread.tolist()
     ([30.0, 30.0, 30.0, 15.0], [0.0, 0.0, 0.0, 15.0])
     """
-    standard = pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce")  # most files need no more
+    first = next(filter(_needs_order, map(code_key, texts[:20])), None)
+    order, form = None, "%Y-%m-%d"
+    if first and re.fullmatch(r"\d\d\D\d\d\D\d{4}", first):
+        order = order_for(first)
+        form = first[2].join(("%d", "%m", "%Y") if order == "day first" else ("%m", "%d", "%Y"))
+    standard = pd.to_datetime(texts, format=form, errors="coerce")  # most files need no more
     usual = np.isin(standard.year, YEARS) & [
         len(t) == 10 and t not in missing and t not in empty for t in texts
     ]
     values, spread = np.where(usual, standard.to_numpy("M8[D]").astype(float), np.nan), np.zeros(len(texts))
-    state, order, nothing = np.full(len(texts), READ, dtype=np.int8), None, NOTHING_WORDS | set(empty)
+    state, nothing = np.full(len(texts), READ, dtype=np.int8), NOTHING_WORDS | set(empty)
     for index in np.flatnonzero(~usual).tolist():
         text = texts[index]
         key = code_key(text)

@@ -16,10 +16,18 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from nhmodel.errors import InputError
+from nhmodel.tables.cells import Ambiguity
 from nhmodel.tables.export import with_signs_restored
 from nhmodel.tables.header import NOTE, ROWS_SEARCHED, finished, header_position
 from nhmodel.tables.source import Upload, check_shape
 from nhmodel.tables.table import UserTable
+
+ENCODINGS = {
+    "UTF-8": None,
+    "Windows, Western (cp1252)": "cp1252",
+    "Windows, Central (cp1250)": "cp1250",
+    "UTF-16": "utf-16",
+}
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas are common inside cells
 _SAMPLE_BYTES = 1_000_000
@@ -59,12 +67,18 @@ def _as_utf8(file: Upload, encoding: str) -> bytes:
         raise InputError(f"The encoding '{encoding}' is unknown. Try utf-8, cp1252 or utf-16.") from None
     except UnicodeError as error:
         line = file.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
+        raise Ambiguity(
             f"Line {line} of {file.name} is not {encoding} text. If the file is a table, give its encoding, "
-            "such as cp1252 (Windows) or utf-16, or save it as CSV UTF-8."
+            "such as cp1252 (Windows) or utf-16, or save it as CSV UTF-8.",
+            "encoding",
+            ENCODINGS,
         ) from None
     if data.count(b"\0", 0, 1000) > min(len(data), 1000) / 4:
-        raise InputError(f"{file.name} is not {encoding} text. If it is a table, try the encoding utf-16.")
+        raise Ambiguity(
+            f"{file.name} is not {encoding} text. If it is a table, try the encoding utf-16.",
+            "encoding",
+            ENCODINGS,
+        )
     return data
 
 

@@ -25,8 +25,7 @@ def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
 
 
 def without_formulas(table: pd.DataFrame) -> pd.DataFrame:
-    safe = table.apply(lambda column: column if column.dtype.kind in "biufmM" else column.map(_as_text))
-    return safe.rename(columns=_as_text)
+    return table.apply(_defused).rename(columns=_as_text)
 
 
 def with_signs_restored(table: UserTable) -> UserTable:
@@ -39,6 +38,12 @@ def with_signs_restored(table: UserTable) -> UserTable:
     frame = pd.DataFrame(dict(table.frame.items()) | restored, copy=False)
     frame.columns = [name if (own := re.sub(_ESCAPED, r"\1", name)) in frame else own for name in frame]
     return replace(table, frame=frame)
+
+
+def _defused(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "biufmM" or not any(map(_FORMULA.match, column.astype(str).unique())):
+        return column
+    return column.map(_as_text)
 
 
 def _as_text(cell: Any) -> Any:

@@ -66,7 +66,10 @@ class Column(BaseModel):
 
 @dataclass(frozen=True)
 class Question:
-    """What the file leaves open. The answer, one of `choices` by label, goes to `path` in the mapping."""
+    """What the file leaves open. The answer goes to `path` in the mapping.
+
+    It is one of `choices`, which are by label. With no choices, it is typed.
+    """
 
     text: str
     path: tuple[str, ...]
@@ -79,15 +82,14 @@ class Question:
 
 def describe_questions(questions: Sequence[Question]) -> str:
     """The first few questions, a line each, with the setting that answers each. Choices are listed once."""
-    lines, listed = [], ""
+    lines, listed = [], set[str]()
     for question in questions[:_QUESTIONS_SHOWN]:
-        values = [_as_typed(value) for value in question.choices.values()]
-        choices = ("one of " if len(values) > 1 else "a value such as ") + ", ".join(values[:15])
-        choices += " and more" * (len(values) > 15)
+        values = [_as_typed(value, label) for label, value in question.choices.items()]
+        choices = "one of " + ", ".join(values[:15]) + " and more" * (len(values) > 15)
         setting = ".".join(question.path)
-        answer = "one of those" if choices == listed else choices
+        answer = "the answer" if not values else "one of those" if {*values} == listed else choices
         lines.append(f"{question.text} Set {setting} in a mapping to {answer}.")
-        listed = choices
+        listed = {*values}
     if more := len(questions[_QUESTIONS_SHOWN:]):
         lines.append(f"And {more} more.")
     return "\n".join(lines)
@@ -112,5 +114,7 @@ def parsed_setting(setting: str) -> tuple[list[str], Any]:
     return name.split(".", 1 if name.startswith("tables.") else 3), None if text == "null" else text
 
 
-def _as_typed(value: Any) -> str:
-    return "null" if value is None else str(value).lower() if isinstance(value, bool) else quoted(value)
+def _as_typed(value: Any, label: str) -> str:
+    if value is None:
+        return "null" if label == "None" else f"null ({label.removeprefix('None: ')})"
+    return str(value).lower() if isinstance(value, bool) else quoted(value)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,8 @@ def read_statistical(file: Upload, suffix: str, encoding: str | None, max_rows: 
         unknown |= _labelled(coded[name], labels, _UNKNOWN_LABEL)
         frame[name] = column.astype(object).mask(unknown, "unknown") if unknown.any() else column
         value_labels[name] = {code_key(code): str(label) for code, label in labels.items()}
-    return from_frame(file.name, frame, max_rows, value_labels=value_labels)
+    described = {name: label for name, label in about.column_names_to_labels.items() if label}
+    return replace(from_frame(file.name, frame, max_rows), value_labels=value_labels, column_labels=described)
 
 
 def _labelled(column: pd.Series, labels: Mapping[Any, Any], words: re.Pattern[str]) -> pd.Series:

@@ -25,6 +25,7 @@ from nhmodel.tables.cells import (
     blank_state,
     code_key,
     header_key,
+    listed,
     quoted,
 )
 from nhmodel.tables.dates import DateOrder, date_parts, look_swapped, orders_shown, parse_dates
@@ -45,8 +46,8 @@ class UserTable:
 
     `rows` are their numbers as a spreadsheet shows them. `faults` gives, by reason, the positions of rows
     that are no data, such as one with too many cells: they are kept, emptied, so that they can be counted.
-    `value_labels` are a Stata or SPSS file's, by column and `code_key`. `decimal` and `date_order` settle
-    what the cells do not; set them with `dataclasses.replace`.
+    `column_labels` and `value_labels` are a Stata, SAS or SPSS file's, the latter by column and `code_key`.
+    `decimal` and `date_order` settle what the cells do not; set them with `dataclasses.replace`.
     """
 
     name: str
@@ -55,6 +56,7 @@ class UserTable:
     separator: str = ""
     faults: Mapping[str, np.ndarray] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    column_labels: Mapping[str, str] = field(default_factory=dict)
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     _distinct: dict[str, tuple[np.ndarray, pa.Array]] = field(default_factory=dict)
@@ -91,9 +93,25 @@ class UserTable:
     def require(self, *names: str) -> str:
         """As `find`, but a column that is absent is an error."""
         if (header := self.find(*names)) is None:
-            listed = ", ".join(map(quoted, self.headers[:15])) + (" and more" * (len(self.headers) > 15))
-            raise InputError(f"{self.name} has no column {quoted(names[0])}. Its columns are {listed}.")
+            raise InputError(
+                f"{self.name} has no column {quoted(names[0])}. Its columns are {listed(self.headers)}."
+            )
         return header
+
+    def as_choices(self, headers: Iterable[str]) -> dict[str, Any]:
+        """These headers as a question's choices, each shown with its label."""
+        return {f"{h}: {self.column_labels[h]}" if h in self.column_labels else h: h for h in headers}
+
+    def labels_of(self, column: str) -> dict[str, str]:
+        """The label of each text in a column, if every one that holds a value has a label."""
+        if not (labels := self.value_labels.get(column)):
+            return {}
+        texts = [text for text in self.distinct(column)[1].to_pylist() if text not in ("", "unknown")]
+        return {t: labels[code_key(t)] for t in texts} if all(code_key(t) in labels for t in texts) else {}
+
+    def recoded(self, column: str, texts: Mapping[str, str]) -> "UserTable":
+        frame = self.frame.assign(**{column: self.text(column).replace(texts)})
+        return replace(self, frame=frame, _distinct={})
 
     def distinct(self, column: str) -> tuple[np.ndarray, pa.Array]:
         """Each row's position among the column's distinct texts, and those texts."""

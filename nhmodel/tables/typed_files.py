@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -65,13 +65,7 @@ def read_parquet(file: Upload, max_rows: int) -> UserTable:
     return from_frame(file.name, frame, max_rows)
 
 
-def from_frame(
-    name: str,
-    frame: pd.DataFrame,
-    max_rows: int,
-    first_row: int = 1,
-    value_labels: Mapping[str, Mapping[str, str]] | None = None,
-) -> UserTable:
+def from_frame(name: str, frame: pd.DataFrame, max_rows: int, first_row: int = 1) -> UserTable:
     check_shape(name, len(frame), frame.shape[1], max_rows)
     frame = frame.reset_index(drop=frame.index.name is None or frame.index.name in frame)
     columns = {position: _plain(frame.iloc[:, position]) for position in range(frame.shape[1])}
@@ -80,8 +74,7 @@ def from_frame(
         filled |= (column != "" if column.dtype == TEXT else column.notna()).to_numpy(bool)
     kept = pd.DataFrame(columns, index=frame.index, copy=False)
     kept = kept if filled.all() else kept[filled].reset_index(drop=True)
-    table = UserTable(name, kept, first_row + np.flatnonzero(filled), value_labels=value_labels or {})
-    return finished(table, frame.columns)
+    return finished(UserTable(name, kept, first_row + np.flatnonzero(filled)), frame.columns)
 
 
 def widened(column: pd.Series) -> pd.Series:
@@ -104,16 +97,16 @@ def _plain(column: pd.Series) -> pd.Series:
         return column / pd.Timedelta(days=1)
     if column.dtype.kind == "M":
         return column.dt.tz_localize(None)
-    kinds = set(map(type, column[column.notna()])) if column.dtype != TEXT else {str}
-    if kinds <= {str}:
-        return column.astype(TEXT).fillna("").str.strip()
-    cells = column.astype(object).where(column.notna(), "")
+    if column.dtype == TEXT:
+        return column.fillna("").str.strip()
+    cells = column.to_numpy(object, na_value="")
+    kinds = set(map(type, cells))
     if kinds <= {str, date, datetime}:
         index, distinct = pd.factorize(cells)
         return pd.Series(pd.array([_as_text(cell) for cell in distinct], TEXT)[index])
-    if kinds <= {str, int, float} and all(cell == "" for cell in cells if isinstance(cell, str)):
-        return _plain(pd.to_numeric(cells, dtype_backend="numpy_nullable"))
-    return cells.map(_as_text).astype(TEXT)
+    if kinds <= {str, int, float} and str not in set(map(type, cells[cells != ""])):
+        return _plain(pd.to_numeric(pd.Series(cells), dtype_backend="numpy_nullable"))
+    return pd.Series(list(map(_as_text, cells)), dtype=TEXT)
 
 
 def _as_text(cell: Any) -> str:

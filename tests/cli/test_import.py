@@ -78,11 +78,14 @@ def test_questions_exit_2_until_they_are_answered(cli, tmp_path):
 
 
 def test_a_terminal_is_asked(cli, tmp_path, monkeypatch):
-    (tmp_path / "c.csv").write_text("diameter_mm,followup_years,metastasis\n2.1,2,1\n")
-    monkeypatch.setattr("sys.stdin", io.StringIO("7\n2\n"))
+    text = "diameter_mm,diagnosis_date,metastasis_date,Größe\n2.1,2010-01-01,,170\n"
+    (tmp_path / "c.csv").write_text(text, encoding="cp1252")
+    monkeypatch.setattr("sys.stdin", io.StringIO("7\n2\nsoon\n2014-01-01\n"))
     monkeypatch.setattr("nhmodel.cli.import_cohort._at_terminal", lambda: True)
-    run = cli("import", "c.csv", "--out", "cohort.csv")
-    assert "2. cm" in run.err and pd.read_csv("cohort.csv").diameter_mm.tolist() == [21]
+    assert "Answer with --encoding" in cli("import", "c.csv").err
+    run = cli("import", "c.csv", "--out", "cohort.csv", "--set", "encoding=cp1252")
+    assert all(said in run.err for said in ("2. cm", "not a full date", "Not mapped: 'Größe'"))
+    assert pd.read_csv("cohort.csv").iloc[0, :2].tolist() == [21, 4]
 
 
 def test_an_input_is_never_overwritten(cli, tmp_path):

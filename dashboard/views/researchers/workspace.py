@@ -15,6 +15,7 @@ from nhmodel.breast.model.model import Model
 from nhmodel.errors import InputError
 from nhmodel.forecast import tumour
 from nhmodel.forecast.metrics import METRICS
+from nhmodel.plurals import counted
 from nhmodel.prognosis.oxford.model import OxfordModel
 from nhmodel.prognosis.oxford.terms import TERMS
 from nhmodel.report.fit.estimates import full_name
@@ -47,7 +48,7 @@ class WorkspaceView(View):
 
     def report(self) -> Report:
         fits = self.workspace.fits
-        count = f"{len(fits)} fit{'s' * (len(fits) != 1)}"
+        count = counted(len(fits), "fit")
         return Report(
             question=self.question,
             answer=f"This tab holds {count}." if fits else "No fit yet. Make one, or load a saved file.",

@@ -81,7 +81,11 @@ def review_cohort(
     """
     stated = Mapping.of(mapping)
     stated = stated.with_setting(["encoding"], encoding) if encoding else stated
-    proposal = propose(open_tables(source, stated.encoding), stated, by_alias)
+    try:
+        tables = open_tables(source, stated.encoding)
+    except Ambiguity as doubt:
+        return Review(Proposal({}, stated, (Question.of(doubt),)))
+    proposal = propose(tables, stated, by_alias)
     brief = replace(
         proposal, tables={role: table.head(_ROWS_KEPT) for role, table in proposal.tables.items()}
     )

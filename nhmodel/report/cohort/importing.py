@@ -46,7 +46,7 @@ def import_report(cohort: Cohort, mapping: Mapping) -> Report:
         warnings=warnings,
         blocks=[
             _flow(patients, half=False),
-            *(_flow(table, half=len(linked) == 2) for table in linked),
+            *(_flow(table, half=len(linked) > 1) for table in linked),
             Table.of("Baseline table", baseline_table(cohort), caption="Percentages are of the column."),
             _histogram("Tumour sizes", "Diameter (mm)", cohort.diameter_mm, class_caption(cohort)),
             _histogram("Follow-up", "Years to the event or to censoring", cohort.followup_years),
@@ -122,9 +122,8 @@ def _rules_in_force(mapping: Mapping) -> Iterator[str]:
         for event in ("contralateral", "emigration", "local_recurrence")
         if {event, f"{event}_date"} & set(columns)
     )
-    yield from ["missing_detection"] * ("detection" in columns) + ["er_status"] * (
-        mapping.rules.er_status != "any"
-    )
+    yield from ["missing_detection"] * ("detection" in columns)
+    yield from ["er_status"] * (mapping.rules.er_status != "any")
     yield from ["partial_dates"] * bool(set(EVENTS) & set(columns))
 
 

@@ -51,7 +51,8 @@ def look_at(
             "Diameter (mm)",
             "Patients",
             class_caption(cohort)
-            or "A peak under 5 mm suggests cm, a peak at 99 a code, and a sharp edge a limit on size.",
+            or "A peak under 5 mm suggests that sizes are in cm, and one at 99 a code for unknown. A sharp "
+            "edge suggests that the study took only some sizes.",
             _histogram(cohort.diameter_mm, groups),
         ),
         Look(
@@ -75,12 +76,15 @@ def look_at(
     if collection_gaps is not None and len(collection_gaps):
         months = collection_gaps.months.to_numpy().clip(max=24)
         table = _histogram(months, groups[collection_gaps.patient.to_numpy()])
-        caption = "The main peak should lie within the supply, or episodes break. Longer gaps show as 24."
+        caption = (
+            "The main peak should lie below the gap that ends an episode, 4 months unless you change "
+            "that rule. Gaps of over 24 months are drawn at 24."
+        )
         looks.append(Look("Gaps between collections", "Months", "Gaps", caption, table))
     if len(table := events_after_stops(cohort, groups)):
         caption = (
-            f"Counts {cohort.endpoint}, per time at risk. A spike at the left suggests that therapy was "
-            "stopped for the relapse, which inflates its effect."
+            f"The rate of {cohort.endpoint}. A spike at the left suggests that therapy was stopped because "
+            "of the relapse, which makes therapy look better than it is."
         )
         labels = "Years since therapy stopped", "Events per 100 years at risk"
         looks.append(Look("Events after therapy stops", *labels, caption, table))

@@ -142,11 +142,11 @@ def test_a_column_of_hers_stays_out_of_the_address_and_outlasts_a_reload():
     session.close()
 
 
-def test_an_encoding_can_be_chosen_after_a_refusal_and_reset_clears_it(session):
+def test_the_encoding_is_a_question_and_reset_clears_it(session):
     view = session.pane.view
     view.tables.files = (Upload("old.csv", STANDARD.data.replace(b"999", "okänd".encode("cp1252"))),)
-    assert "give its encoding" in shown(session)
-    answer(session, view.settings, "encoding", "Windows, Western (cp1252)")
+    assert "1 question open" in shown(session) and "give its encoding" in view.columns.html
+    answer(session, view.columns, "encodingquestion", "Windows, Western (cp1252)")
     assert len(in_use(session)) == 2
     answer(session, view.settings, "encoding", "UTF-8")
     session.act("reset")

@@ -1,6 +1,7 @@
 """From tables and a complete mapping to a cohort, with an account of every row."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from nhmodel.breast.cohort.cohort import UNKNOWN, Cohort
 from nhmodel.breast.cohort.registry import histories
 from nhmodel.breast.cohort.registry.columns import MappedTable
+from nhmodel.breast.cohort.registry.covariates import read_covariates
 from nhmodel.breast.cohort.registry.dispensings import therapy_from_dispensings
 from nhmodel.breast.cohort.registry.fields import (
     CLASS_LIMITS,
@@ -18,7 +20,7 @@ from nhmodel.breast.cohort.registry.fields import (
     STANDARD_COLUMNS,
     Role,
 )
-from nhmodel.breast.cohort.registry.gaps import spare_dates
+from nhmodel.breast.cohort.registry.gaps import conflicting_time, spare_dates
 from nhmodel.breast.cohort.registry.linking import exclude_repeats
 from nhmodel.breast.cohort.registry.lists import Lists
 from nhmodel.breast.cohort.registry.mapping import Mapping
@@ -33,11 +35,10 @@ from nhmodel.breast.cohort.registry.rounding import (
 from nhmodel.breast.cohort.registry.sampling import era_column, era_source, sampling_columns
 from nhmodel.breast.cohort.registry.sizes import diameters, size_limits
 from nhmodel.breast.cohort.registry.stops import lasting_to_metastasis
-from nhmodel.breast.cohort.registry.units import NODE_STATUS
 from nhmodel.breast.cohort.words import DAYS_PER_YEAR, rounding_of
 from nhmodel.errors import InputError
 from nhmodel.plurals import counted
-from nhmodel.tables.cells import header_key, quoted
+from nhmodel.tables.cells import header_key, listed, quoted
 from nhmodel.tables.table import TEXT, UserTable
 
 _FLAGS = ("synthetic", "excludes_metastasis_at_diagnosis")
@@ -52,7 +53,7 @@ def derive_cohort(proposal: Proposal) -> tuple[Cohort, pd.DataFrame | None]:
     _check_one_source(tables)
     exclude_repeats(patients, linked=len(tables) > 1)
     _read_diagnosis(patients)
-    (low, high), recorded, covariates = size_limits(patients), _detection(patients), _covariates(patients)
+    (low, high), recorded, covariates = size_limits(patients), _detection(patients), read_covariates(patients)
     followup, metastasis, survival = derive_outcome(patients, tables.get("deaths"))
     covariates |= era_column(patients) | sampling_columns(patients, followup) | survival
     therapy = histories.listed_therapy(patients) if "therapy_start_years" in patients else None
@@ -155,10 +156,13 @@ def _assumptions(tables: dict[Role, MappedTable], mapping: Mapping, lost_modes: 
         yield f"{quoted(year)} is taken as the year of diagnosis, from which since_2000 follows."
     for header in _set_aside(patients):
         yield f"{quoted(header)} is kept as {quoted(f'{header} (file)')}. For models, map its codes."
+    with suppress(InputError):  # a column that is not read stops nothing
+        if doubt := conflicting_time(patients.table, mapping):
+            yield f"{doubt} Map it as metastasis_date, or set that to null."
     if {"metastasis_date", "diagnosis_date"} & set(patients.columns) and (
         dated := spare_dates(patients.table, mapping)
     ):
-        yield f"These dates play no part in events or censoring: {', '.join(map(quoted, dated[:10]))}."
+        yield f"These dates play no part in events or censoring: {listed(dated)}."
 
 
 def _check_one_source(tables: dict[Role, MappedTable]) -> None:
@@ -193,31 +197,6 @@ def _detection(patients: MappedTable) -> np.ndarray:
     if "detection" in patients and patients.rules.missing_detection == "exclude":
         patients.exclude(cells.missing, "detection mode missing", "detection")
     return np.nan_to_num(cells.values, nan=UNKNOWN).astype(int)
-
-
-def _covariates(patients: MappedTable) -> dict[str, np.ndarray]:
-    """The mapped covariates. A bad value is missing, and its row stays."""
-    covariates = {}
-    for name, field in COVARIATES.items():
-        if name in patients:
-            cells, (low, high) = patients.cells(name), field.limits
-            outside = ((cells.values < low) | (cells.values > high)) & (field.kind == "number")
-            patients.flag(
-                cells.unreadable | outside, f"{field.label.lower()} impossible, taken as missing", name
-            )
-            covariates[name] = np.where(outside, np.nan, cells.values)
-    if "nodes" in patients and (unit := patients.columns["nodes"].unit) in NODE_STATUS:
-        status = covariates.pop("nodes")
-        covariates.setdefault(
-            "node_positive", np.where(np.isnan(status), np.nan, status != NODE_STATUS[unit])
-        )
-    if patients.rules.er_status == "positive":
-        if "er" not in covariates:
-            raise InputError(
-                "The rules keep only ER-positive patients, but no column is mapped to er. Map one."
-            )
-        patients.exclude(covariates["er"] != 1, "not known to be ER-positive", "er")
-    return covariates
 
 
 def _marks(patients: MappedTable) -> dict[str, Any]:

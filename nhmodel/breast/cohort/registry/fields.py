@@ -78,6 +78,10 @@ _UNIT = r"( (in )?(mm|cm|years?|yrs?|months?|weeks|days?))?"
 _SPREAD = "((distant |first )?(metastasis|metastases?|metastas|met|mets|relapse|recurrence)|fjarrmet(astas)?)"
 _ENTRY = "(study )?(entry|enroll?ment|recruitment)"
 _FREE = "(distant )?(relapse|recurrence|metastasis) free"
+_THERAPY = "(therapy|treatment|(endocrine|hormone|hormonal)( therapy| treatment)?)"
+_POSITIVE = "+,pos,positive,positiv,positief,positif,positivo"
+_NEGATIVE = "-,neg,negative,negativ,negatief,négatif,negativo"
+_POSITIVE_N_CATEGORIES = ("1", "1mi", "1a", "1b", "1c", "2", "2a", "2b", "3", "3a", "3b", "3c")
 _ID = Field(
     "Patient id",
     "id",
@@ -113,7 +117,11 @@ COVARIATES = {
         limits=(0, 90),
     ),
     "node_positive": _flag(
-        "Node-positive", "(lymph )?nod(e|al) status", yes="positive,pos,+,n+", no="negative,neg,-,n-,n0"
+        "Node-positive",
+        "(lymph )?nod(e|al) status",
+        "pn( ?(stage|category))?",
+        yes=",".join([_POSITIVE, "n+", *(p + n for p in ("n", "pn") for n in _POSITIVE_N_CATEGORIES)]),
+        no=f"{_NEGATIVE},n-,n0,pn0",
     ),
     "grade": Field(
         "Grade",
@@ -130,7 +138,7 @@ COVARIATES = {
         "code",
         ("er( status)?|o?estrogen receptor( status)?|(a|op) pad er( varde)?", "er status recode.*"),
         meanings={"positive": 1, "negative": 0},
-        words=_words(positive="1,+,pos,positive,er+,yes,true", negative="0,-,neg,negative,er-,no,false"),
+        words=_words(positive=f"1,er+,yes,true,{_POSITIVE}", negative=f"0,er-,no,false,{_NEGATIVE}"),
     ),
     "radiotherapy": _flag("Radiotherapy", "radio ?therapy|rt"),
     "hormone_therapy": _flag("Hormone therapy", "(hormone|hormonal|endocrine) ?therapy"),
@@ -187,7 +195,7 @@ FIELDS: dict[Role, dict[str, Field]] = {
                 f"(follow ?up|fu)( ?time)?{_UNIT}|(tdr|dmfs|drfs|mfs)( \\d+| time)?{_UNIT}",
                 f"{_FREE} (status |survival |time )?(years|months|days)",
                 f"rfs (time|months|days|years)|(time|duration){_UNIT}|years|months|days",
-                "aval|survival months",
+                "aval",
             ),
             units=_SPAN,
         ),
@@ -221,13 +229,13 @@ FIELDS: dict[Role, dict[str, Field]] = {
         "therapy_start_years": Field(
             "Therapy start",
             "times",
-            (f"(therapy|treatment) start( date)?{_UNIT}",),
+            (f"{_THERAPY} start( date)?{_UNIT}",),
             units=_SPAN,
         ),
         "therapy_stop_years": Field(
             "Therapy stop",
             "times",
-            (f"(therapy|treatment) (stop|end)( date)?{_UNIT}",),
+            (f"{_THERAPY} (stop|end)( date)?{_UNIT}",),
             units=_SPAN,
         ),
         "therapy_drug": Field(

@@ -1,17 +1,20 @@
 """What a cohort needs that no column has been found for, as questions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS, FIELDS, PAIRS, Role
 from nhmodel.breast.cohort.registry.mapping import Mapping
-from nhmodel.breast.cohort.registry.units import DATE_UNITS
+from nhmodel.breast.cohort.registry.matching import by_name
+from nhmodel.breast.cohort.registry.units import DATE_UNITS, DURATION_UNITS, UNITS_PER_YEAR
 from nhmodel.tables.cells import quoted
 from nhmodel.tables.mapping import Question
 from nhmodel.tables.table import UserTable
 
 _EVERYONE = 0.9  # a date that a smaller share of the patients have is an event's
+_ROUNDING_YEARS, _SOME = 0.1, 0.1  # two columns disagree if they differ by more, for a larger share
 
 
 def lacking_columns(roles: dict[Role, UserTable], mapping: Mapping) -> Iterator[Question]:
@@ -45,7 +48,7 @@ def lacking_columns(roles: dict[Role, UserTable], mapping: Mapping) -> Iterator[
             yield Question(
                 f"{table.name} has no column {quoted(name)}. Which one gives the {label}?",
                 (role, name),
-                {header: header for header in table.headers},
+                table.as_choices([*spare_columns(table, mapping, role), *table.headers]),
             )
 
 
@@ -53,6 +56,10 @@ def open_ends(roles: dict[Role, UserTable], mapping: Mapping, by_alias: bool) ->
     """Ask what ends the follow-up of a woman with no metastasis, once all else is settled."""
     patients, table = mapping.columns("patients"), roles["patients"]
     if "metastasis_date" not in patients:
+        if by_alias and (doubt := conflicting_time(table, mapping)):
+            none = "None: for a woman with a metastasis, the follow-up time is the time to it"
+            question = _which(table, mapping, "metastasis_date", "the time of metastasis", none)
+            yield replace(question, text=f"{doubt} {question.text}")
         return
     spare = spare_dates(table, mapping)
     unending = not (mapping.rules.study_end or {"followup_years", "last_contact_date"} & set(patients))
@@ -66,13 +73,41 @@ def open_ends(roles: dict[Role, UserTable], mapping: Mapping, by_alias: bool) ->
         yield _which(table, mapping, "death_date", "the date of death, if any", "None")
 
 
+def conflicting_time(table: UserTable, mapping: Mapping) -> str:
+    """A warning if an unread time of metastasis disagrees with the follow-up, which may then run past it.
+
+    Its unit is unknown, so it must disagree in every one.
+    """
+    followup = mapping.columns("patients").get("followup_years")
+    if "metastasis_date" in mapping.patients or followup is None or followup.unit in DATE_UNITS:
+        return ""
+    diagnosed = list(filter(table.holds_dates, by_name(table, "patients", "diagnosis_date")))
+    spare = spare_columns(table, mapping)
+    for header in filter(spare.__contains__, by_name(table, "patients", "metastasis_date")):
+        if not table.holds_dates(header):
+            times = table.numbers(header).values
+        elif diagnosed:
+            times = table.dates(header).values - table.dates(diagnosed[0]).values
+        else:
+            continue
+        years = table.numbers(followup.column, followup.missing).values / UNITS_PER_YEAR[str(followup.unit)]
+        both = (times > 0) & (years >= 0)
+        gaps = (abs(times / UNITS_PER_YEAR[unit] - years)[both] for unit in DURATION_UNITS)
+        if all((gap > _ROUNDING_YEARS).sum() > _SOME * len(gap) for gap in gaps):
+            return (
+                f"In {table.name}, {quoted(header)} disagrees with {quoted(followup.column)}, which is read "
+                "as the time to metastasis but may run on to the last contact."
+            )
+    return ""
+
+
 def spare_dates(table: UserTable, mapping: Mapping) -> list[str]:
     """The patients' columns of dates that no field is read from."""
-    return list(filter(table.holds_dates, _spare(table, mapping)))
+    return list(filter(table.holds_dates, spare_columns(table, mapping)))
 
 
-def _spare(table: UserTable, mapping: Mapping) -> list[str]:
-    used = {column.column for column in mapping.columns("patients").values()}
+def spare_columns(table: UserTable, mapping: Mapping, role: Role = "patients") -> list[str]:
+    used = {column.column for column in mapping.columns(role).values()}
     return [header for header in table.headers if header not in used]
 
 
@@ -85,8 +120,7 @@ def _may_date_metastases(roles: dict[Role, UserTable], mapping: Mapping) -> bool
 
 
 def _which(table: UserTable, mapping: Mapping, name: str, what: str, none: str) -> Question:
-    headers = [*spare_dates(table, mapping), *_spare(table, mapping)]
-    choices: dict[str, str | None] = {header: header for header in headers}
+    choices = table.as_choices([*spare_dates(table, mapping), *spare_columns(table, mapping)])
     return Question(f"Which column of {table.name} gives {what}?", ("patients", name), choices | {none: None})
 
 
@@ -95,14 +129,10 @@ def _study_end(table: UserTable, mapping: Mapping) -> Question:
     text = f"Nothing in {table.name} says when follow-up ended for a woman with no event."
     days = [table.dates(c.column, c.missing).values for c in patients.values() if c.unit == "date"]
     if "diagnosis_date" not in patients or np.isnan(latest := np.fmax.reduce(np.append(days, np.nan))):
-        choices = {header: header for header in table.headers}
+        choices = table.as_choices(table.headers)
         return Question(f"{text} Which column does?", ("patients", "last_contact_date"), choices)
-    day = str(np.datetime64(int(latest), "D"))
-    return Question(
-        f"{text} When did the study end? Any date can be given as a rule.",
-        ("rules", "study_end"),
-        {f"{day}, the latest date in the file": day},
-    )
+    hint = f"The latest date in that file is {np.datetime64(int(latest), 'D')}."
+    return Question(f"{text} {hint} When did the study end?", ("rules", "study_end"), {})
 
 
 def _has_digits(table: UserTable, header: str) -> np.ndarray:

@@ -75,6 +75,7 @@ def _beside(left: UserTable, left_id: str, right: UserTable, right_id: str) -> U
             for reason in {**left.faults, **right.faults}
         },
         value_labels={**right.value_labels, **left.value_labels},
+        column_labels={**right.column_labels, **left.column_labels},
         _distinct={},
     )
 

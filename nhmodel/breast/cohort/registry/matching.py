@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from nhmodel.breast.cohort.registry.fields import (
     CLASS_LIMITS,
@@ -34,7 +35,7 @@ _ROWS_SAMPLED = 200
 
 
 def match_tables(
-    tables: Sequence[UserTable], mapping: Mapping
+    tables: Sequence[UserTable], mapping: Mapping, by_alias: bool
 ) -> tuple[dict[Role, UserTable], dict[str, Role], list[Question]]:
     """Each role's table, each used table's role by its name, and the questions.
 
@@ -52,8 +53,11 @@ def match_tables(
         left = [table for table in left if table not in parts[role]]
         if len(parts[role]) > 1 and role != "patients":
             raise InputError(
-                f"Both {parts[role][0].name} and {parts[role][1].name} are given as {role}. Keep one."
+                f"Both {parts[role][0].name} and {parts[role][1].name} are given as {role}. "
+                "Keep one, or append one to the other in a single file."
             )
+    if not parts["patients"] and len(left) == 1:
+        parts["patients"], left = left, []
     roles = {role: own[0] for role, own in parts.items() if own}
     if len(own := parts["patients"]) > 1:
         roles["patients"] = joined(own, [_joining_id(table, own, mapping) for table in own])
@@ -62,14 +66,26 @@ def match_tables(
     choices = {label: role for role, label in ROLES.items() if role not in roles}
     choices |= {"More columns of the patients": "patients"} if "patients" in roles else {}
     questions = [
-        Question(f"What does {table.name} hold?", ("tables", table.name), choices | {"Not needed": "ignored"})
+        Question(_what_it_holds(table, tables), ("tables", table.name), choices | {"Not needed": "ignored"})
         for table in left
-        if "patients" not in roles or not table.name.endswith("]") or _by_alias(table, "visits", "id")
+        if "patients" not in roles
+        or not table.name.endswith("]")
+        or _may_link(table, roles["patients"], by_alias)
     ]
     for role, label in ROLES.items():
         if role not in roles and not questions and (role == "patients" or mapping.columns(role)):
             raise InputError(f"The mapping needs a table of {label.lower()}, but none was given. Add it.")
     return roles, {table.name: role for role, own in parts.items() for table in own}, questions
+
+
+def _what_it_holds(table: UserTable, tables: Sequence[UserTable]) -> str:
+    twins = [other.name for other in tables if other is not table and other.headers == table.headers]
+    advice = f" If it continues {twins[0]}, append it to that, in a single file." if twins else ""
+    return f"What does {table.name} hold?{advice}"
+
+
+def _may_link(sheet: UserTable, patients: UserTable, by_alias: bool) -> bool:
+    return bool(by_name(sheet, "visits", "id") or (by_alias and _in_every_table(sheet, [sheet, patients])))
 
 
 def _patients_among(left: list[UserTable], fitting: list[UserTable], mapping: Mapping) -> list[UserTable]:
@@ -91,17 +107,13 @@ def _holding(tables: list[UserTable], mapping: Mapping, *names: str) -> list[Use
     return [
         table
         for table in tables
-        if any(
-            table.find(stated[n].column) if n in stated else _by_alias(table, "patients", n) for n in names
-        )
+        if any(table.find(stated[n].column) if n in stated else by_name(table, "patients", n) for n in names)
     ]
 
 
 def _joining_id(table: UserTable, tables: Sequence[UserTable], mapping: Mapping) -> str:
     stated = mapping.columns("patients").get("id")
-    found = (
-        [header] if stated and (header := table.find(stated.column)) else _by_alias(table, "patients", "id")
-    )
+    found = [header] if stated and (header := table.find(stated.column)) else by_name(table, "patients", "id")
     if len(found := found or _in_every_table(table, tables)) != 1:
         raise InputError(
             f"{table.name} is one of several tables of patients, but it is unclear which column joins them. "
@@ -127,14 +139,14 @@ def match_columns(
         if header := standard_header(table, role, name):
             found, sure = [header], True
         elif by_alias or role != "patients" or _shapes_history(table, name, columns):
-            found, sure = _by_alias(table, role, name), by_alias and name not in _ALWAYS_ASKED
+            found, sure = by_name(table, role, name), by_alias and name not in _ALWAYS_ASKED
         else:
             continue
         found = [header for header in found if header not in taken]
         if name == "followup_years" and by_alias and not found and "metastasis_date" not in columns:
-            found = _times_for_everyone(table)
-        elif name == "metastasis" and by_alias and not found and table.find("survival months"):
-            found = list(filter(None, [table.find(SEER_CAUSE)]))
+            found = _times_for_everyone(table) or _seer_columns(table)[:1]
+        elif name == "metastasis" and by_alias and not found:
+            found = _seer_columns(table)[1:]
         elif name == "id" and not found:
             found = _in_every_table(table, list(tables.values()))
         elif role != "patients" and not found:
@@ -146,7 +158,7 @@ def match_columns(
         elif found and name not in (*COVARIATES, *DEATH_COLUMNS, "diagnosis_year"):
             likely = " or ".join(map(quoted, found[:4]))
             text = f"In {table.name}, {likely} may be the {field.label.lower()}. Which column is?"
-            questions.append(Question(text, (role, name), {h: h for h in found} | {"None": None}))
+            questions.append(Question(text, (role, name), table.as_choices(found) | {"None": None}))
     return {name: columns[name] for name in FIELDS[role] if name in columns}, questions
 
 
@@ -160,7 +172,7 @@ def standard_header(table: UserTable, role: Role, name: str) -> str | None:
     return header if header and _fitting(table, field.aliases) in ([], [header]) else None
 
 
-def _by_alias(table: UserTable, role: Role, name: str) -> list[str]:
+def by_name(table: UserTable, role: Role, name: str) -> list[str]:
     """The headers that fit a field's standard name, or else the best of its aliases that any fits."""
     if header := standard_header(table, role, name):
         return [header]
@@ -168,12 +180,16 @@ def _by_alias(table: UserTable, role: Role, name: str) -> list[str]:
 
 
 def _fitting(table: UserTable, aliases: Sequence[str]) -> list[str]:
-    keys = {
+    """The headers that fit the best alias. If none does, their labels are tried."""
+    keys: dict[str, tuple[str, ...]] = {
         header: (header_key(header), header_key(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header)))
         for header in table.headers
     }
-    for pattern in aliases:
-        if found := [header for header in keys if any(re.fullmatch(pattern, key) for key in keys[header])]:
+    labels: dict[str, tuple[str, ...]] = {
+        header: (header_key(text),) for header, text in table.column_labels.items() if header in keys
+    }
+    for names, pattern in product((keys, labels), aliases):
+        if found := [header for header in names if any(re.fullmatch(pattern, key) for key in names[header])]:
             return found
     return []
 
@@ -206,16 +222,14 @@ def _fits(table: UserTable, role: Role, mapping: Mapping) -> bool:
     if stated := mapping.columns(role):
         return all(table.find(column.column) for column in stated.values())
     if role in ("patients", "deaths"):
-        return any(
-            _by_alias(table, role, name) for name in (_SIZES if role == "patients" else ["death_date"])
-        )
+        return any(by_name(table, role, name) for name in (_SIZES if role == "patients" else ["death_date"]))
     if role == "dispensings" and _by_cells(table, "drug", table.headers):
         return True
     hinted = bool(re.search(_NAME_HINTS[role], table.name.split("[")[-1].lower()))
-    if not (times := _by_alias(table, role, "time")):
+    if not (times := by_name(table, role, "time")):
         return hinted and bool(_by_cells(table, "time", table.headers))
     specific = not re.fullmatch(FIELDS[role]["time"].aliases[-1], header_key(times[0]))
-    return specific or hinted or (role == "dispensings" and bool(_by_alias(table, role, "drug")))
+    return specific or hinted or (role == "dispensings" and bool(by_name(table, role, "drug")))
 
 
 def _is_plain_column(table: UserTable, name: str, columns: Columns, by_alias: bool) -> bool:
@@ -230,10 +244,12 @@ def _is_plain_column(table: UserTable, name: str, columns: Columns, by_alias: bo
         return False
     if name == "diagnosis_date":
         mapped = filter(None, columns.values())
-        if any(column.unit in DATE_UNITS or "date" in header_key(column.column) for column in mapped):
+        if table.holds_dates(table.require(timed[0].column)) or any(
+            column.unit in DATE_UNITS or "date" in header_key(column.column) for column in mapped
+        ):
             return False
     standard = all(table.find(key) == column.column for key, column in zip(_TIMED, timed, strict=True))
-    dated = set(_by_alias(table, "patients", "metastasis_date")) - {timed[0].column}
+    dated = set(by_name(table, "patients", "metastasis_date")) - {timed[0].column}
     return standard or not (by_alias and dated)
 
 
@@ -244,22 +260,26 @@ def _is_needless(table: UserTable, name: str, columns: Columns, by_alias: bool) 
         if other in columns:
             return bool(columns[other])
         return bool(
-            _by_alias(table, "patients", other) if by_alias else standard_header(table, "patients", other)
+            by_name(table, "patients", other) if by_alias else standard_header(table, "patients", other)
         )
 
     if name in CLASS_LIMITS and columns.get("diameter_mm") and not table.find(name):
         return True
     if name in ("entry_years", "death_years") and not is_there("diagnosis_date") and not table.find(name):
-        dated = any(map(table.holds_dates, _by_alias(table, "patients", name)))
+        dated = any(map(table.holds_dates, by_name(table, "patients", name)))
         return dated or (name == "death_years" and not is_there("death"))
     if name == "diagnosis_year":
         return bool(columns.get("diagnosis_date")) or is_there("since_2000")
     return any(name in pair and not is_there(pair[pair[0] == name]) for pair in PAIRS)
 
 
+def _seer_columns(table: UserTable) -> list[str]:
+    """A SEER listing's time and status. Beside any other status, survival months are the wrong time."""
+    found = list(filter(None, map(table.find, ("survival months", SEER_CAUSE))))
+    return found if len(found) == 2 else []
+
+
 def _times_for_everyone(table: UserTable) -> list[str]:
     """A 'time to metastasis' that nearly everyone has, beside a flag, is the follow-up."""
-    found = (
-        _by_alias(table, "patients", "metastasis_date") if _by_alias(table, "patients", "metastasis") else []
-    )
+    found = by_name(table, "patients", "metastasis_date") if by_name(table, "patients", "metastasis") else []
     return [header for header in found if table.text(header).str.fullmatch(r"[\d.,]{1,20}").mean() > 0.9]

@@ -1,12 +1,13 @@
 """When and how each patient's follow-up ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nhmodel.breast.cohort.registry.columns import MappedTable
 from nhmodel.breast.cohort.registry.linking import link
 from nhmodel.breast.cohort.registry.rules import Rules
+from nhmodel.breast.cohort.registry.units import DATE_UNITS
 from nhmodel.breast.cohort.words import DAYS_PER_YEAR
 from nhmodel.breast.model.treatment import MAX_YEARS
 from nhmodel.tables.cells import EMPTY, READ, UNKNOWN, Ambiguity, Cells, quoted
@@ -125,6 +126,9 @@ def _recorded(patients: MappedTable) -> tuple[np.ndarray, np.ndarray]:
         if "metastasis" in patients:
             patients.exclude(flag.missing & dated.missing, "metastasis status missing", "metastasis")
         arrived = dated.values
+        if "followup_years" in patients and patients.columns["followup_years"].unit not in DATE_UNITS:
+            rounded_down = (followup.values < arrived) & (arrived <= followup.values + _SAME_TIME_YEARS)
+            followup = replace(followup, values=np.where(rounded_down, arrived, followup.values))
     else:
         patients.exclude(followup.missing, "follow-up missing", "followup_years")
         patients.exclude(flag.missing, "metastasis status missing", "metastasis")

@@ -13,12 +13,20 @@ from nhmodel.breast.cohort.registry.mapping import Columns, Mapping
 from nhmodel.breast.cohort.registry.matching import match_columns, match_tables, standard_header
 from nhmodel.breast.cohort.registry.settling.column import is_mostly_possible, settle
 from nhmodel.breast.cohort.registry.settling.draft import Draft
+from nhmodel.breast.cohort.registry.sizes import with_class_labels
 from nhmodel.errors import InputError
 from nhmodel.tables.cells import Ambiguity, header_key
-from nhmodel.tables.mapping import Question
+from nhmodel.tables.mapping import Column, Question
 from nhmodel.tables.source import MAX_ROWS, check_shape
 from nhmodel.tables.split_dates import with_dates_joined
 from nhmodel.tables.table import UserTable
+
+_ENDPOINTS = {  # by patterns for a header, of which the first to fit decides. None is distant metastasis
+    SEER_CAUSE: "death from breast cancer",
+    r"distan[tcz]|metasta|\b(fern|fjarr|fjern|dmfs|drfs|ddfs|mfs|t?dr\b)": None,
+    r"\b(i?dfs|efs|pfs)|(disease|event|progression) free": "recurrence or death",
+    "relaps|recurr|rfs|re[cz]idi|rechute|recaida|aterfall": "any recurrence",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +54,8 @@ class Proposal:
 def propose(tables: Sequence[UserTable], mapping: Mapping, by_alias: bool = True) -> Proposal:
     """Fill in what `mapping` leaves out. Without `by_alias`, only the standard names are recognised."""
     tables = [replace(table, decimal=mapping.decimal, date_order=mapping.date_order) for table in tables]
-    tables = list(map(with_dates_joined, tables))
-    roles, named, questions = match_tables(tables, mapping)
+    tables = [with_dates_joined(table if by_alias else replace(table, column_labels={})) for table in tables]
+    roles, named, questions = match_tables(tables, mapping, by_alias)
     found, guessed = dict[str, Columns](), False
     for role, table in roles.items():
         check_shape(table.name, len(table), 0, MAX_PATIENTS if role == "patients" else MAX_ROWS)
@@ -58,6 +66,8 @@ def propose(tables: Sequence[UserTable], mapping: Mapping, by_alias: bool = True
             if column and name not in stated
         )
         questions += open_columns
+        if size := found[role].get("diameter_mm"):
+            table = roles[role] = with_class_labels(table, table.require(size.column), size.unit)
         optional = {*DEATH_COLUMNS, "diagnosis_year", *(() if by_alias else COVARIATES)} - set(stated)
         try:
             _settle(table, role, found[role], optional, questions)
@@ -104,16 +114,23 @@ def _settle(
 def _with_defaults(mapping: Mapping, roles: dict[Role, UserTable]) -> Mapping:
     """State the endpoint that the event's header names, and what becomes of a missing detection mode."""
     patients = mapping.columns("patients")
-    event = " ".join(
-        header_key(patients[name].column) for name in ("metastasis", "metastasis_date") if name in patients
-    )
-    any_kind = re.search("relapse|recurr|rfs", event) and not re.search("distant|metasta", event)
-    seer = event == SEER_CAUSE  # whose months are completed ones
-    endpoint = "death from breast cancer" if seer else "any recurrence" if any_kind else None
-    rounding = mapping.followup_rounding or ("months down" if seer else None)
+    endpoint = _endpoint_named(roles["patients"], patients)
+    completed_months = endpoint == _ENDPOINTS[SEER_CAUSE]
+    rounding = mapping.followup_rounding or ("months down" if completed_months else None)
     is_extract = len(roles) > 1 or "metastasis_date" in patients
     missing = mapping.rules.missing_detection or ("exclude" if is_extract else "keep")
     rules = mapping.rules.model_copy(update={"missing_detection": missing})
     return mapping.model_copy(
         update={"rules": rules, "endpoint": mapping.endpoint or endpoint, "followup_rounding": rounding}
     )
+
+
+def _endpoint_named(table: UserTable, columns: dict[str, Column]) -> str | None:
+    """By the event's headers and labels, or else by those of the follow-up time."""
+    for names in (("metastasis", "metastasis_date"), ("followup_years",)):
+        headers = [columns[name].column for name in names if name in columns]
+        words = header_key(" ".join(table.as_choices(headers)))
+        for pattern, endpoint in _ENDPOINTS.items():
+            if re.search(pattern, words):
+                return endpoint
+    return None

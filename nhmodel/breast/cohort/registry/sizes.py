@@ -33,7 +33,7 @@ _FORMS = [  # without spaces
         rf"{_HIGH}or(?:less|smaller)",
         rf"{_ABOVE}{_LOW}",
         rf"{_LOW}(?:\+|or(?:more|larger))(?P<high_unit>mm|cm)?",
-        rf"{_ABOVE}?{_LOW}(?:[-–—]|to){_BELOW}?{_HIGH}",
+        rf"{_ABOVE}?{_LOW}(?:[-–—]|to|till?|tot|bis|à|a){_BELOW}?{_HIGH}",
         rf"{_ABOVE}{_LOW}(?:and|but|&|,)?{_BELOW}{_HIGH}",
         r"[(\[](?:(?P<low>\d+(?:\.\d+)?)|-inf),(?:(?P<high>\d+(?:\.\d+)?)|inf)[)\]]",  # as R and pandas cut
     )
@@ -82,11 +82,19 @@ def written_classes(table: UserTable, header: str, unit: str | None) -> np.ndarr
     wanted[index[table.numbers(header).unreadable | (unit == T_CATEGORY)]] = True
     classes = np.full((len(texts), 3), np.nan)
     for position, text in zip(np.flatnonzero(wanted), texts.filter(wanted).to_pylist(), strict=True):
-        classes[position] = _class_of(code_key(text[:60]).replace(" ", ""), unit)
+        classes[position] = _class_of(code_key(text[:60]), unit)
     return classes[index].T
 
 
+def with_class_labels(table: UserTable, header: str, unit: str | None) -> UserTable:
+    """The table with a Stata or SPSS file's labels in place of its size codes, if they are all classes."""
+    labels = table.labels_of(header)
+    readable = all(_class_of(code_key(label[:60]), None) is not _UNREADABLE for label in labels.values())
+    return table.recoded(header, labels) if labels and readable and unit != T_CATEGORY else table
+
+
 def _class_of(key: str, unit: str | None) -> tuple[float, float, float]:
+    key = key.replace(" ", "")
     if category := re.fullmatch(f"[pc]?t{_T}" if unit != T_CATEGORY else f"[pc]?t?{_T}", key):
         return (*_T_LIMITS_MM[category[1]], 1.0) if category[1] in _T_LIMITS_MM else _NO_SIZE
     if exact := re.fullmatch(r"(\d+(?:[.,]\d{1,2})?)(mm|cm)", key):  # in another unit than its column

@@ -21,10 +21,26 @@ DURATION_UNITS = ("years", "months", "30-day months", "weeks", "days")
 UNIT_WORDS = {  # as written in a header, or after a number
     "mm": ("mm", "millimetres", "millimeters"),
     "cm": ("cm", "centimetres", "centimeters"),
-    "years": ("years", "year", "yrs", "yr", "y", "jaren"),
-    "months": ("months", "month", "mos", "mo", "mths", "maanden", "manader"),
+    "years": ("years", "year", "yrs", "yr", "y", "jaren", "jahre", "jahren", "annees", "anos", "anni"),
+    "months": (
+        *("months", "month", "mos", "mo", "mths", "maanden", "manader", "maneder"),
+        *("monate", "monaten", "mois", "meses", "mesi"),
+    ),
     "weeks": ("weeks", "week", "wks"),
-    "days": ("days", "day", "d", "dagen", "dagar"),
+    "days": (
+        "days",
+        "day",
+        "d",
+        "dagen",
+        "dagar",
+        "dage",
+        "dager",
+        "tage",
+        "tagen",
+        "jours",
+        "dias",
+        "giorni",
+    ),
 }
 
 NODE_STATUS = {f"{code} is negative": code for code in range(3)}  # units of nodes that are no count

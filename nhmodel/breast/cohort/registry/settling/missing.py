@@ -73,7 +73,7 @@ def settle_far_dates(draft: Draft) -> None:
 
 
 def _far_dates(texts: pa.Array) -> Iterator[str]:
-    usual = matches(texts, "^(19|20)[0-9]{2}[-/.0-9]") & ~matches(texts, "^1900")
+    usual = matches(texts, "^(19|20)[0-9]{2}[-/.0-9]|[-/.](19|20)[0-9]{2}$") & ~matches(texts, "^1900|1900$")
     for text in texts.filter(~usual).to_pylist():
         key = code_key(text)
         parts = date_parts(key)

@@ -14,10 +14,11 @@ from nhmodel.breast.cohort.registry.units import (
     UNIT_WORDS,
     UNITS_PER_YEAR,
 )
-from nhmodel.tables.cells import header_key
+from nhmodel.tables.cells import code_key, header_key, quoted
 from nhmodel.tables.dates import YEARS
 
 _LONGEST_YEARS = 50  # that more than a few patients can have been followed
+_MOST_LISTED = 12
 _USUAL_YEARS = 25  # past which a time is more likely in months
 
 
@@ -33,10 +34,12 @@ def settle_unit(draft: Draft, values: np.ndarray, doubt_headers: bool) -> None:
 
 
 def _unit_written(draft: Draft) -> str | None:
-    """The one unit that the header names, or else that follows the numbers."""
+    """The one unit that the header or its label names, or else that follows the numbers."""
     cells = draft.table.text(draft.header, slice(200))
     heading = header_key(f"{draft.header} {cells[0]}").split()  # a row of units may follow the header
-    for words in (heading, re.findall(r"\d ?([a-z]+)", " ".join(cells).lower())):
+    label = header_key(draft.table.column_labels.get(draft.header, ""))
+    labelled = re.sub(r"\d+ ?\w+", "", label).split()  # "cut at 120 months" names no unit
+    for words in (heading, labelled, re.findall(r"\d ?([a-z]+)", " ".join(cells).lower())):
         units = [unit for unit in draft.field.units if set(UNIT_WORDS.get(unit, ())) & set(words)]
         if len(units) == 1:
             return f"{units[0]} before" if "before" in words and draft.role == "visits" else units[0]
@@ -95,12 +98,15 @@ def _is_long(draft: Draft, years: np.ndarray) -> bool:
 
 
 def _check_nodes(draft: Draft, values: np.ndarray) -> None:
-    """Counts of positive nodes have a long tail, which a status or an N category lacks."""
+    """Counts of positive nodes have a long tail, which a status lacks, and no labels, which classes have."""
     top, positive = values.max(initial=0), np.count_nonzero(values > values.min(initial=1))
-    if draft.unit is None and top <= 3 and positive >= (3 if top == 1 else 20):
+    labels = draft.table.labels_of(draft.header)
+    labelled = any(code_key(code) != code_key(label) for code, label in labels.items())
+    if draft.unit is None and (labelled or (top <= 3 and positive >= (3 if top == 1 else 20))):
         found = np.unique(values)
         choices = {f"No: {unit}, and the rest positive": unit for unit in NODE_STATUS}
-        listed = ", ".join(f"{value:g}" for value in found[:4])
+        codes = [f"{value:g}" for value in found[:_MOST_LISTED]]
+        listed = ", ".join(f"{code} for {quoted(labels[code])}" if code in labels else code for code in codes)
         draft.ask(
             f"holds only {listed}. Is it a count of positive nodes?",
             ("unit",),
