@@ -142,13 +142,14 @@ def test_a_column_of_hers_stays_out_of_the_address_and_outlasts_a_reload():
     session.close()
 
 
-def test_the_encoding_is_a_question_and_reset_clears_it(session):
+def test_the_encoding_is_a_question_and_reset_clears_a_refusal(session):
     view = session.pane.view
     view.tables.files = (Upload("old.csv", STANDARD.data.replace(b"999", "okänd".encode("cp1252"))),)
     assert "1 question open" in shown(session) and "give its encoding" in view.columns.html
     answer(session, view.columns, "encodingquestion", "Windows, Western (cp1252)")
     assert len(in_use(session)) == 2
-    answer(session, view.settings, "encoding", "UTF-8")
+    view.tables.files = (Upload("old.rds", b"R"),)
+    assert "does not read" in shown(session)
     session.act("reset")
     assert session.pane.error is None and view.tables.files == ()
 
