@@ -7,7 +7,7 @@ import panel as pn
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # a checkout need not be installed
 
-from dashboard.serving import overrides, stopping
+from dashboard import overrides, stopping
 from dashboard.settings import offered_models
 from nhmodel.errors import InputError
 

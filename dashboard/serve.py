@@ -27,7 +27,7 @@ def main() -> None:
 
     from panel.command import main as panel
 
-    from dashboard.serving import overrides, stopping
+    from dashboard import overrides, stopping
 
     overrides.install()
     stopping.pass_sigterm_to_forks()

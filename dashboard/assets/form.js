@@ -12,7 +12,7 @@ function arrange(parent, children) {
 }
 
 function caption({label, help}) {
-  const mark = make("i", {ariaHidden: "true"})
+  const mark = make("i", {ariaHidden: "true", onclick: (event) => event.preventDefault()})  // a tap shows the help, and no more
   mark.dataset.help = help
   return make("span", {className: "caption"}, label, help ? mark : "")
 }

@@ -71,6 +71,7 @@ export function render({model}) {
 
   async function copyLink(scenario, message) {
     const link = `${location.origin}${location.pathname}?${scenario}`
+    if (["localhost", "127.0.0.1", "[::1]"].includes(location.hostname)) message += ` Its address, ${location.hostname}, works only on this computer.`
     try {
       await navigator.clipboard.writeText(link)
       say(message)

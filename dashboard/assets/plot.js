@@ -18,6 +18,13 @@ const LAYERS = {
 const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]))
 const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer
 const column = ({texts, numbers, paths}) => texts ?? paths?.map((path) => new Float32Array(bytes(path))) ?? new Float64Array(bytes(numbers))
+
+// A point on the frame is drawn whole, and one beyond it not at all.
+function inView({x, y, ...rest}, axes) {
+  const within = (value, {span: [start, end]}) => Math.abs((value - start) / (end - start) - .5) < .500001
+  return {x: x.map((value, i) => within(value, axes[0]) && within(y[i], axes[1]) ? value : NaN), y, ...rest}
+}
+
 const shapeOf = ({axes}) => JSON.stringify(axes.map(({log, hidden, ticks}) => [log, hidden, !ticks]))
 
 function axisOf({log, hidden, ticks}) {
@@ -34,7 +41,7 @@ function rendererOf(name) {
   return new bk.GlyphRenderer({
     name, data_source: new bk.ColumnDataSource(), glyph: new Glyph({...mapValues(read, (field) => ({field})), ...style}),
     selection_glyph: null, nonselection_glyph: null, muted_glyph: null,
-    level: name === "tags" ? "overlay" : "glyph",  // only an overlay may pass the frame
+    level: ["tags", "points"].includes(name) ? "overlay" : "glyph",  // only an overlay may pass the frame
   })
 }
 
@@ -76,14 +83,16 @@ class LivePlot {
     this.shading.setv(shading)
     this.hover.tooltips = tooltips
     for (const {name, data_source} of this.renderers) {
-      data_source.data = name in layers ? mapValues(layers[name], column) : mapValues(data_source.data, () => [])
+      const data = name in layers ? mapValues(layers[name], column) : mapValues(data_source.data, () => [])
+      data_source.data = name === "points" ? inView(data, axes) : data
     }
   }
 }
 
 // The place of one chart. It has its height at once, and its plot when `draw` gets to it.
 class Frame {
-  element = document.createElement("div")
+  // Bokeh clears its canvas half a pixel in, so the first column can keep a trace of an earlier paint.
+  element = Object.assign(document.createElement("div"), {style: "clip-path: inset(-100vh -100vw -100vh 1px)"})
 
   want(text) {
     if (text === this.text) return

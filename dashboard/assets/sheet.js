@@ -11,6 +11,8 @@ export function render({model, el}) {
     const open = element.querySelector("details")?.open
     const focused = element.getRootNode().activeElement?.dataset.action
     element.innerHTML = element.html = html
+    const answer = element.querySelector(".answer")
+    if (answer) answer.innerHTML = answer.innerHTML.replaceAll("\n", "\n<i></i>")  // parts its paragraphs
     if (open) element.querySelector("details")?.setAttribute("open", "")
     if (focused) element.querySelector(`[data-action="${CSS.escape(focused)}"]`)?.focus({preventScroll: true})
   }
@@ -25,6 +27,7 @@ export function render({model, el}) {
       if (!box.matches(".stacked")) continue
       const headings = box.querySelector("thead tr").cells
       for (const cell of box.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex].textContent
+      for (const name of box.querySelectorAll("tbody th")) if (!/\p{L}/u.test(name.textContent)) name.dataset.heading = headings[0].textContent
     }
   }
 
@@ -48,10 +51,14 @@ export function render({model, el}) {
     while (sheet.children.length < sections.length) {
       sheet.insertAdjacentHTML("beforeend", "<section><div></div><div></div><div></div></section>")
     }
+    let pairEnd = -1
     sections.forEach(([width, above, index, below], position) => {
       const section = sheet.children[position]
       const [top, slot, bottom] = section.children
       section.className = width
+      // Two charts side by side stand level, however their keys wrap.
+      if (width && position > pairEnd && sections[position + 1]?.[0]) pairEnd = position + 1
+      section.classList.toggle("level", position <= pairEnd && sections[pairEnd - 1][2] >= 0 && sections[pairEnd][2] >= 0)
       fill(top, above)
       fill(bottom, below)
       if (slot.firstChild != plots[index]) slot.replaceChildren(plots[index] ?? "")

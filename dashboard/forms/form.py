@@ -9,11 +9,11 @@ import panel as pn
 import param
 from panel.custom import Children
 
-from dashboard.forms.component import Component
 from dashboard.forms.fields import WIDE, FormField
 from dashboard.forms.html_form import Status
 from dashboard.forms.parameters import Action, File
 from dashboard.forms.upload import FileUpload
+from dashboard.overrides import Component
 from dashboard.templates import asset
 from nhmodel.tables.source import Upload
 

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import param
 
-from dashboard.forms.component import Component
 from dashboard.forms.fields import WIDE
 from dashboard.forms.values import MAX_TEXT
+from dashboard.overrides import Component
 from dashboard.templates import asset
 from nhmodel.report.parts.markup import TEMPLATE_FOLDER
 

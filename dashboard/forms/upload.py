@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import param
 from panel.viewable import Viewer
 
-from dashboard.forms.component import Component
 from dashboard.forms.fields import WIDE
+from dashboard.overrides import Component
 from dashboard.settings import settings
 from dashboard.templates import asset
 from nhmodel.errors import InputError
@@ -17,6 +17,10 @@ from nhmodel.tables.source import MAX_FILE_BYTES, Upload, check_bytes
 
 MAX_FILES = 5
 
+_TAKEN_BY = {
+    "study": "Researchers › Simulation studies",
+    "trial mapping": "Related models › Forecast: fit a trial, as its saved mapping",
+}
 _OFF = "The administrator has turned uploads off on this server."
 
 
@@ -84,8 +88,8 @@ class FileUpload(Viewer):
 
     def _check_kind(self, file: Upload) -> None:
         if b"{" in file.data[:64] and (kind := kind_of(file.data)) and kind not in self._saved:
-            where = "Simulation studies" if kind == "study" else "Workspace"
-            raise InputError(f"{file.name} is a saved {kind}. Load it under Researchers › {where}.")
+            where = _TAKEN_BY.get(kind, "Researchers › Workspace")
+            raise InputError(f"{file.name} is a saved {kind}. Load it under {where}.")
 
     def _others(self, names: list[str]) -> list[Upload]:
         """The files that stay beside these new ones."""

@@ -1,5 +1,6 @@
 """The page that a new visitor gets: the menu around her session."""
 
+import gc
 import logging
 import warnings
 from itertools import groupby
@@ -15,7 +16,6 @@ from panel.theme import Design, Theme
 from dashboard.catalogue import ENTRIES
 from dashboard.jobs.workers import warm_up
 from dashboard.page.session import Session
-from dashboard.serving.memory import tune_memory
 from dashboard.settings import offered_models, settings
 from dashboard.templates import FRAME
 from nhmodel.report.parts.wording import DISCLAIMER
@@ -34,7 +34,12 @@ pn.extension(browser_info=False)
 offered_models()
 for _entry in ENTRIES.values():
     _entry.view_class()
-tune_memory()
+
+# A full garbage collection stalls every visitor, for half a second in a class. So it skips the libraries, and
+# is left to Panel, which runs one when no visitor has gone for this many seconds.
+gc.freeze()
+gc.set_threshold(20_000, 10, 200)
+pn.io.document.GC_DEBOUNCE = 15
 
 
 class _Unstyled(Design):

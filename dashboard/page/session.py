@@ -11,9 +11,9 @@ import panel as pn
 import param
 
 from dashboard.catalogue import ENTRIES, OPENING
-from dashboard.forms.component import Component
 from dashboard.forms.parameters import Action
 from dashboard.jobs.workers import unexpected
+from dashboard.overrides import Component
 from dashboard.page.downloads import Download
 from dashboard.page.view import View
 from dashboard.page.view_pane import ViewPane

@@ -9,7 +9,7 @@ import param
 from panel.custom import Children
 
 from dashboard.charts.drawing import drawing
-from dashboard.forms.component import Component
+from dashboard.overrides import Component
 from dashboard.templates import asset
 from nhmodel.report.parts.chart import Chart
 from nhmodel.report.parts.content import Block, Table

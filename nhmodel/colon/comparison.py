@@ -13,12 +13,15 @@ from nhmodel.colon.incidence import Incidence
 from nhmodel.colon.msi_share import fit_msi_shares, msi_share
 from nhmodel.colon.paper import published_column
 from nhmodel.colon.result import Expectation, IncidenceFit
+from nhmodel.shown import Shown
 from nhmodel.stats.mle import Progress
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Shown):
     """Fits by model name. `msi_points` are the widened two-pathway fits at fixed shares of MSI cases."""
+
+    shown_by = "nhmodel.report.colon.comparison:colon_report"
 
     table: Incidence
     fits: Mapping[str, IncidenceFit]

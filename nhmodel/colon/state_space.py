@@ -28,6 +28,7 @@ from nhmodel.colon.poisson import deviance_residuals
 from nhmodel.colon.reading import seer
 from nhmodel.colon.two_pathway import GROWTH_OF, MAX_BIRTH, RATES, TABLE_3, TwoPathway, prior_bounds
 from nhmodel.errors import InputError, checked_count, checked_number
+from nhmodel.shown import Shown
 from nhmodel.stats.mle import Progress
 from nhmodel.stats.replicates import MAX_SEED
 
@@ -79,12 +80,14 @@ class Procedure:
 
 
 @dataclass(frozen=True, eq=False)
-class StateSpaceRun:
+class StateSpaceRun(Shown):
     """`trace` has a row for each start, repeat and iteration (0 is the start), with every rate.
 
     `effective_paths` is 1 / Σ weight². `path_deviance` is that of the path drawn, and `deviance` that of the
     rates for a whole population, by the paper's approximation.
     """
+
+    shown_by = "nhmodel.report.colon.state_space:state_space_report"
 
     table: Incidence
     procedure: Procedure

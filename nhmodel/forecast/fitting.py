@@ -26,6 +26,7 @@ from nhmodel.forecast.tumour import Population, size_cm
 from nhmodel.plurals import counted
 from nhmodel.shown import Shown
 from nhmodel.stats.delta import Z_95, Interval
+from nhmodel.stats.kaplan_meier import kaplan_meier
 from nhmodel.stats.mle import Optimum, Progress
 from nhmodel.stats.parameters import Parameter
 from nhmodel.stats.profile import likelihood_ratio_test
@@ -100,8 +101,6 @@ class TrialFit(Shown):
 
     def survival_curves(self, metric: str | None = None) -> tuple[np.ndarray, Interval, np.ndarray]:
         """Weeks, the trial's Kaplan–Meier curve, and the model's survival averaged over its population."""
-        from nhmodel.stats.kaplan_meier import kaplan_meier  # lifelines is slow to load
-
         fit, weeks = self._link(metric), np.linspace(0, self.trial.survival_weeks.max(), 100)
         patients = fit.population.unstandardised(np.random.default_rng(0).standard_normal((4, 2000)))
         expected = np.exp(-survival.cumulative_hazard(fit.link, patients, weeks)).mean(axis=1)

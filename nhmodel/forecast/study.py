@@ -30,6 +30,7 @@ from nhmodel.forecast.published import Cell
 from nhmodel.forecast.scans import MAX_PATIENTS
 from nhmodel.forecast.simulation import SCAN_WEEKS, SyntheticPatients, draw_patients
 from nhmodel.forecast.survival import conditional_survival
+from nhmodel.shown import Shown
 from nhmodel.stats.mle import Progress
 from nhmodel.stats.replicates import run_replicates
 
@@ -48,10 +49,12 @@ USUAL_COHORTS, USUAL_PATIENTS, USUAL_SEED = 10, 1000, 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ForecastStudy:
+class ForecastStudy(Shown):
     """`table` has a row for each `Cell`: its `mean` and `sd` over the `cohorts` in which it could be
     estimated, the mean's Monte Carlo `error`, and the `published` figure. `by_cohort` has each
     cohort's own figures, in a column. Shares run from 0 to 1."""
+
+    shown_by = "nhmodel.report.forecast.study:study_report"
 
     part: Part
     parameters: ParameterSet

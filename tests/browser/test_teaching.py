@@ -38,8 +38,8 @@ def test_every_lesson_opens_and_its_links_restore_the_scenario(visit):
         saved[app.page.evaluate("location.search")] = report.answer
 
         scenario = app.page.get_by_role("link", name="Open this scenario")
-        if "view=lessons" in (address := scenario.get_attribute("href")):
-            saved[address] = report.answer
+        if title.startswith(("5", "6")):  # no other view shows their cohorts
+            expect(scenario).to_have_count(0)
             continue
         scenario.click()
         expect(scenario).to_have_count(0)
@@ -49,7 +49,7 @@ def test_every_lesson_opens_and_its_links_restore_the_scenario(visit):
         expect(app.answer).to_have_text(report.answer)
 
     app.switch("Reveal the truth")
-    expect(app.answer).to_contain_text("of the 6 intervals hold the truth")
+    expect(app.answer).to_contain_text("The truth lies in")
     assert app.table("The estimates")[0][3] == "Truth"
     assert len(nh.read_cohort(app.download("The cohort"))) == 1500
 

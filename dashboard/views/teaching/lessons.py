@@ -33,7 +33,7 @@ class LessonsView(View):
     stays = ("lesson",)
     how_to_read = (
         "Read the question and guess, then read the answer. It is computed from the inputs, so move them and "
-        "see whether it holds. “Open this scenario” takes the same inputs to the full view.",
+        "see whether it holds. Where there is a link “Open this scenario”, it takes them to the full view.",
     )
 
     lesson = param.Selector(

@@ -20,6 +20,7 @@ from nhmodel.breast.model.treatment import MAX_YEARS, Episodes, Periods, Treatme
 from nhmodel.breast.simulate import tumours
 from nhmodel.breast.simulate.metastases import Metastases
 from nhmodel.errors import InputError, checked_count, checked_number
+from nhmodel.shown import Shown
 from nhmodel.stats.monte_carlo import Summary, geometric_mean_of, mean_of
 
 MAX_WOMEN = 1_000_000
@@ -95,7 +96,9 @@ class ProgrammeOutcomes:
 
 
 @dataclass(frozen=True, eq=False)
-class ProgrammeComparison:
+class ProgrammeComparison(Shown):
+    shown_by = "nhmodel.report.simulate.programmes:programmes_report"
+
     model: Model
     seed: int
     therapy: Episodes

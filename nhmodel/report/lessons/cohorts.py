@@ -78,7 +78,6 @@ def immortal_time_lesson(mean_wait_years: float = 2) -> Report:
                 "Set the wait to 0, then to 5 years. What happens to each gap?",
                 "Why is comparing women who completed ten years of therapy with the rest the same mistake?",
             ],
-            address("lessons", lesson="immortal-time", wait=mean_wait_years),
             ("Extended curves in a cohort", address("goodness-of-fit")),
         ),
         limits=[
@@ -104,7 +103,7 @@ def hidden_truth_lesson(result: HiddenTruth, reveal: bool = False) -> Report:
     ending = "The truth is hidden. How many of the six intervals do you expect to hold it?"
     if reveal:
         columns |= {"Truth": estimates.truth.tolist(), "In the interval": estimates.covered.tolist()}
-        ending = f"{estimates.covered.sum()} of the 6 intervals hold the truth. In the long run, 19 in 20 do."
+        ending = f"The truth lies in {estimates.covered.sum()} of the 6 intervals; in the long run, 19 in 20."
     fitted, truth = _predictions(result.fitted), _predictions(result.truth) if reveal else None
 
     def chart(index: int, title: str, x: Axis, at: np.ndarray, y: Axis) -> Chart:
@@ -146,14 +145,7 @@ def hidden_truth_lesson(result: HiddenTruth, reveal: bool = False) -> Report:
                 "Guess, then reveal the truth. Try other cohorts until an interval misses.",
                 "Use four times as many patients. By how much do the intervals shrink?",
             ],
-            address(
-                "lessons",
-                lesson="hidden-truth",
-                cohort_number=result.seed,
-                patients=len(cohort),
-                reveal=int(reveal),
-            ),
-            ("The same, 300 times", address("studies", study="recovery")),
+            ("The same experiment on 300 cohorts", address("studies", study="recovery")),
         ),
         limits=[
             "The cohort comes from the model itself, so this checks the fit, and not whether the model is "

@@ -15,7 +15,6 @@ TITLES = {
     "hidden-truth": "6. Fit, then reveal the truth",
     "delay-or-remove": "7. Delay or removal",
 }
-SCENARIO = "Open this scenario"
 
 
 def address(view: str, **inputs: Any) -> str:
@@ -28,13 +27,17 @@ def address(view: str, **inputs: Any) -> str:
     return "?" + urlencode({"view": view, **texts})
 
 
+def scenario_link(view: str, **inputs: Any) -> tuple[str, str]:
+    """The link that takes a lesson's inputs to the full view."""
+    return "Open this scenario", address(view, **inputs)
+
+
 def guided(
     lesson: str,
     evidence: Sequence[Block],
     why: str,
     tasks: Sequence[str],
-    scenario: str,
-    *more: tuple[str, str],
+    *links: tuple[str, str],
 ) -> list[Block]:
     """The evidence, with what to try, why the answer is so, and where to go next.
 
@@ -45,7 +48,7 @@ def guided(
     row = 2 if evidence[0].half else 1
     return [
         *evidence[:row],
-        Text("Try this", items=tasks, links=[(SCENARIO, scenario), *more], half=True),
+        Text("Try this", items=tasks, links=links, half=True),
         Text("Why", [why], links=[("Equations and glossary", address("equations")), *onward], half=True),
         *evidence[row:],
     ]

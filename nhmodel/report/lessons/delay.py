@@ -15,7 +15,7 @@ from nhmodel.breast.predict.curves import curves
 from nhmodel.errors import checked_number
 from nhmodel.prognosis.trial_figures import ATLAS, EBCTCG_2011
 from nhmodel.report.beside import COLOURS, SideBySide
-from nhmodel.report.lessons.course import address, guided
+from nhmodel.report.lessons.course import address, guided, scenario_link
 from nhmodel.report.parts.chart import GREY, Axis, Chart, Line, Mark, Points
 from nhmodel.report.parts.content import Table
 from nhmodel.report.parts.report import Report
@@ -63,19 +63,17 @@ def delay_or_remove_lesson(therapy_years: float = 5) -> Report:
 
     level = Line("No effect", [0, LAST_YEAR], [1, 1], colour=GREY, dash="dotted", width=1.5)
     seen = _seen() if stop == RESULTS[_OVERVIEW[0]].trial.treated.therapy[0][1] else []
-    late = _EXTENDED[-1]
+    late, covariates = _EXTENDED[-1], {f"x_{column}": value for column, value in _WOMAN.items()}
     implied = [fixed(compare_trials(model).ratios.estimate[late], 2) for model in shown.models]
     return Report(
         question="Does therapy delay metastases or remove them, and how would a trial tell?",
         answer="A trial can tell only after therapy stops: delayed metastases then arrive, and removed ones "
         f"never do.\nAfter {counted(stop, 'year', 'g')} of therapy against none, the rate ratio rises to "
         f"{fixed(delay.rate_ratio[after].max(), 2)} under delay, a rebound, and to no more than "
-        f"{fixed(removal.rate_ratio[after].max(), 2)} under removal. Of a gain that peaks at "
-        f"{fixed(delay.gain_points.max())} points, delay keeps {fixed(delay.gain_points.iloc[-1])} at year "
-        f"{LAST_YEAR}; of {fixed(removal.gain_points.max())}, removal keeps "
-        f"{fixed(removal.gain_points.iloc[-1])}.\nATLAS compared 10 years of tamoxifen with 5. After both "
-        f"arms had stopped it found a ratio of {found(RESULTS[late])}: no rebound. There delay gives "
-        f"{implied[0]}, and removal {implied[1]}.",
+        f"{fixed(removal.rate_ratio[after].max(), 2)} under removal. By year {LAST_YEAR} the gain falls "
+        f"{_fall(delay)} under delay, and {_fall(removal)} under removal.\nThe ATLAS trial compared 10 years "
+        f"of tamoxifen with 5. After both arms had stopped, its rate ratio was {found(RESULTS[late])}: no "
+        f"rebound. Delay predicts {implied[0]} for that period, and removal {implied[1]}.",
         labels=shown.labels,
         warnings=[
             f"Figures past {shown.shortest.followup_years:.3g} years are extrapolation for "
@@ -105,16 +103,17 @@ def delay_or_remove_lesson(therapy_years: float = 5) -> Report:
                 _table(models),
             ],
             "While therapy lasts, both stories lower the rate, and a short trial cannot tell them apart. If "
-            "it only slows metastases, the treated arm still holds them when it stops, while the untreated "
-            "arm has had its own: the ratio passes 1, and the curves close. If it removes some, the ratio "
-            "drifts back to 1 and the gap stays. No rebound does not prove removal: slowing that outlasts "
-            "therapy can push the rebound past the end of follow-up.",
+            "therapy only slows metastases, they are still to come when it stops, while the untreated arm's "
+            "have already appeared: the ratio passes 1, and the curves close. If it removes some, the ratio "
+            "drifts back to 1 and the gap stays. The lack of a rebound does not prove removal: slowing "
+            "that outlasts therapy can push the rebound past the end of follow-up.",
             [
                 "Set 2 years of therapy, then 10. How long must a trial follow its women to see a rebound?",
                 "Open the trials, and turn on carryover in stockholm. Can any strength match all of them?",
             ],
-            address("therapy", model="stockholm", history="unknown", shorter=0, longer=stop)
-            + "".join(f"&x_{column}={value}" for column, value in _WOMAN.items()),
+            scenario_link(
+                "therapy", model="stockholm", history="unknown", shorter=0, longer=stop, **covariates
+            ),
             ("Both models against all the trials", address("trials", model="stockholm")),
             ("One tumour under removal", address("life", model="synthesis")),
         ),
@@ -136,6 +135,10 @@ def _trial(model: Model, arms: list[Patient], years: np.ndarray) -> pd.DataFrame
     return pd.DataFrame(
         {"years": years, "rate_ratio": hazard[1] / hazard[0], "gain_points": 100 * (free[1] - free[0])}
     )
+
+
+def _fall(trial: pd.DataFrame) -> str:
+    return f"from {fixed(trial.gain_points.max())} to {fixed(trial.gain_points.iloc[-1])} points"
 
 
 def _seen() -> list[Mark]:

@@ -14,7 +14,7 @@ from nhmodel.breast.predict.curves import curves
 from nhmodel.breast.predict.latent import seeding_by_size
 from nhmodel.breast.predict.prediction import predict_gain, predict_hazard
 from nhmodel.errors import checked_number
-from nhmodel.report.lessons.course import address, guided
+from nhmodel.report.lessons.course import address, guided, scenario_link
 from nhmodel.report.parts.chart import BLUE, GREEN, GREY, ORANGE, Axis, Chart, Line
 from nhmodel.report.parts.content import Table
 from nhmodel.report.parts.report import Report
@@ -61,7 +61,7 @@ def size_lesson(diameter_mm: float = 20) -> Report:
         f"{percent(seeded[0])} against {percent(seeded[1])}.",
         blocks=guided(
             "size",
-            base.blocks,
+            [replace(base.charts[0], title="One tumour, and another half as wide"), *base.blocks[1:]],
             "Size matters in three ways. A larger tumour has had more cell divisions in which to seed. Its "
             "first seeding lies further back, so the metastasis has less growing left to do. And a "
             "tumour that grew large before giving symptoms has probably grown fast, as its metastases "
@@ -70,7 +70,7 @@ def size_lesson(diameter_mm: float = 20) -> Report:
                 "Move the diameter from 10 to 60 mm. Does the ratio of the risks stay the same?",
                 "Find a size whose curve levels off. Why does it stop rising, and at what level?",
             ],
-            address(
+            scenario_link(
                 "survival",
                 model=MODEL,
                 diameter=diameter_mm,
@@ -131,7 +131,7 @@ def interval_lesson(diameter_mm: float = 20, interval_years: float = 2) -> Repor
                 "Set 5 years between screens, then 1. When does a negative screen say most?",
                 "Set the diameter to 5 mm. Why does the gap almost close?",
             ],
-            address(
+            scenario_link(
                 "survival",
                 model=MODEL,
                 diameter=diameter_mm,
@@ -167,7 +167,7 @@ def five_or_ten_lesson(diameter_mm: float = 20) -> Report:
                 "Find the size that gains most at year 10. Why is it not the largest?",
                 "Read the gain at years 10, 15 and 20. What would one horizon alone have told you?",
             ],
-            address("therapy", model=MODEL, diameter=diameter_mm, shorter=5, longer=10),
+            scenario_link("therapy", model=MODEL, diameter=diameter_mm, shorter=5, longer=10),
             ("The model against the trials", address("trials")),
         ),
     )
@@ -245,7 +245,7 @@ def carryover_lesson(slowing: float = 1.25) -> Report:
                 "Set the slowing to 1, then to 2.4, nearly as strong as therapy. Where does the gain peak?",
                 "Find the jumps in the rate of metastasis. Which would a trial be able to see?",
             ],
-            address("therapy", model=MODEL, carryover=1, carryover_strength=slowing),
+            scenario_link("therapy", model=MODEL, carryover=1, carryover_strength=slowing),
         ),
         limits=[
             *caveats.model_caveats(model),

@@ -146,7 +146,7 @@ def equations_report(model: Model) -> Report:
             *(Text(title, [meaning], code=formulas, half=True) for title, meaning, formulas in STEPS),
             *(_our_step(model, name) for name in OUR_STEPS),
             Table(f"The parameters of {model.label}", parameters),
-            Text("Glossary", items=[f"{term}: {meaning}" for term, meaning in GLOSSARY.items()]),
+            Table("Glossary", {"Term": list(GLOSSARY), "Meaning": list(GLOSSARY.values())}),
             Text(
                 "Sources",
                 items=[

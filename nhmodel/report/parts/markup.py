@@ -3,6 +3,7 @@
 The cells of tables and icon arrays are joined here, since a template is too slow for them behind a slider.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from html import escape
@@ -20,6 +21,8 @@ from nhmodel.report.parts.wording import DISCLAIMER, cell
 TEMPLATE_FOLDER = Path(__file__).with_name("templates")
 
 _SHORT = 24  # letters in a cell that stays on one line
+_PROSE = 80  # letters in a cell that needs a wide column
+_SPREAD = re.compile("(?<= )[(±].*")
 _ICON_WIDTH, _ICON_HEIGHT = 10, 12
 
 
@@ -27,17 +30,23 @@ def _table_rows(columns: Mapping[str, Sequence[Any]]) -> Markup:
     rows = []
     for row in zip(*columns.values(), strict=True):
         name, *rest = map(cell, row)
-        heading = f'<th scope="row"{" class=long" * (len(name) > _SHORT)}>{escape(name)}</th>'
+        heading = f'<th scope="row"{_width(name)}>{escape(name)}</th>'
         rows.append(f"<tr>{heading}{''.join(map(_data_cell, rest))}</tr>")
     return Markup("\n".join(rows))
 
 
 def _data_cell(text: str) -> str:
-    """On a narrow screen a figure's range may drop to a line of its own, but never breaks at its dash."""
+    """On a narrow screen a figure's range or error may drop to a line of its own, but never breaks within."""
+    if len(text) <= _SHORT and (spread := _SPREAD.search(text)):
+        return f"<td class=ranged>{escape(text[: spread.start()])}<span>{escape(spread[0])}</span></td>"
+    return f"<td{_width(text)}>{escape(text)}</td>"
+
+
+def _width(text: str) -> str:
+    """The class that keeps a column of text from being squeezed to a word a line."""
     if len(text) > _SHORT:
-        return f"<td class=long>{escape(text)}</td>"
-    figure, bracket, limits = escape(text).partition(" (")
-    return f"<td class=ranged>{figure} <span>({limits}</span></td>" if bracket else f"<td>{figure}</td>"
+        return ' class="long prose"' if len(text) > _PROSE else " class=long"
+    return " class=words" if text.count(" ") > 1 else ""
 
 
 def _icon_rows(array: IconArray) -> Markup:

@@ -25,7 +25,7 @@ _LINES_OF_ICONS = 10
 def printable_page(report: Content) -> str:
     """It has no script and loads nothing. Folded tables are left out, and folded texts are opened."""
     if report.handout:
-        return TEMPLATES.get_template("handout.html").render(handout=report.handout)
+        return TEMPLATES.get_template("handout.html").render(report=report.handout)
     blocks = list(_printed(report.blocks))
     scale = _scale_to_fit(report, blocks) if report.shrinks else 1
 

@@ -47,12 +47,12 @@ def life_report(life: Life) -> Report:
         answer="\n".join(filter(None, lines)),
         labels=[model_label(model), f"Simulated tumour number {tumour.seed}{chosen}"],
         inputs={
-            "Screening": describe_interval(life.interval_years) if replays else "not in this model",
+            "Screening": _calendar(life.interval_years) if replays else "not in this model",
             "Therapy": describe_therapy(life.therapy),
             **SideBySide.of(model).inputs(woman),
         },
         warnings=simulation_caveats(model, typical_women=False),
-        blocks=[*blocks, _events(life)],
+        blocks=[*blocks, _events(life, half=bool(replays))],
         limits=[
             "This is one random tumour, not a typical one, and no prediction for anyone. Its story ends with "
             f"its first metastasis, or after {LONGEST_LIFE_YEARS} years.",
@@ -135,6 +135,10 @@ def _year(years: float) -> str:
     return f"year {fixed(years)}" if years <= LONGEST_LIFE_YEARS else f"after year {LONGEST_LIFE_YEARS}"
 
 
+def _calendar(interval_years: float | None) -> str:
+    return describe_interval(interval_years).removeprefix("screening ")
+
+
 def _replayed(life: Life) -> list[Life]:
     """Untreated, from no screening to the most frequent."""
     intervals = sorted({None, 3.0, 2.0, 1.0, life.interval_years}, key=lambda years: -(years or np.inf))
@@ -162,9 +166,7 @@ def _replays(life: Life, lives: list[Life]) -> Table:
 
     model, intervals = life.tumour.model, [one.interval_years for one in lives]
     columns = {
-        "Screening": [
-            describe_interval(years).removeprefix("screening ").capitalize() for years in intervals
-        ],
+        "Screening": [_calendar(years).capitalize() for years in intervals],
         "Diagnosis": [f"year {fixed(one.diagnosis_years)}, {fixed(one.diameter_mm)} mm" for one in lives],
         "Metastasis, no therapy": [found(one) for one in lives],
     }
@@ -207,7 +209,7 @@ def _fates(life: Life, untreated: Life) -> Table:
     return Table("What becomes of each metastasis", columns, caption, folded=len(rows) > 12)
 
 
-def _events(life: Life) -> Table:
+def _events(life: Life, half: bool) -> Table:
     story = life.story()
     columns = {
         "Event": [event.capitalize() for event in story["event"]],
@@ -215,4 +217,4 @@ def _events(life: Life) -> Table:
         "Years from diagnosis": [fixed(years) for years in story["years_from_diagnosis"]],
         "Primary (mm)": [fixed(size, 2) for size in story["primary_mm"]],
     }
-    return Table("The timeline in numbers", columns, half=True, folded=len(story["event"]) > 12)
+    return Table("The timeline in numbers", columns, half=half, folded=len(story["event"]) > 12)

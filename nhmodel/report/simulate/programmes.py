@@ -136,9 +136,10 @@ def _answer(comparison: ProgrammeComparison, measures: dict[str, tuple[Summary, 
     )
     return (
         f"Under B, tumours average {fixed(size[1].value)} mm against {fixed(size[0].value)} mm under A, and "
-        f"{percent(seeded[1].value)} have spread against {percent(seeded[0].value)}. Counted from diagnosis, "
-        f"B changes the share free of metastasis at {HORIZON_YEARS} years by {_with_error(apparent)} points. "
-        f"Counted from a common origin, the day on which symptoms would have come, it changes by "
+        f"{percent(seeded[1].value)} have spread against {percent(seeded[0].value)}.\n"
+        f"Counted from diagnosis, B's gain over A in the share free of metastasis at {HORIZON_YEARS} years "
+        f"is {_with_error(apparent)} points. "
+        f"Counted from a common origin, the day on which symptoms would have come, the gain is "
         f"{_with_error(real)}; the other {_difference(apparent, real, apparent - real)} is lead-time bias."
     )
 

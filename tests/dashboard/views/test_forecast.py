@@ -127,7 +127,7 @@ def test_a_trials_columns_are_asked_for_and_stay_out_of_the_address():
     answer = reported(session).answer
     assert f"{trial.groupby('id').died.max().sum()} deaths" in answer
     assert "SUMDIAM" not in session.scenario.query
-    mapped = nh.read_trial(file, mapping=Upload("m.json", downloaded(session, "Mapping").encode()))
+    mapped = nh.read_trial(file, mapping=(saved := Upload("m.json", downloaded(session, "Mapping").encode())))
     assert sorted(mapped.to_frame().size_cm) == approx(sorted(trial.size_cm))
 
     session = reloaded(session)
@@ -135,6 +135,17 @@ def test_a_trials_columns_are_asked_for_and_stay_out_of_the_address():
     assert reported(session).answer == answer
     session.pane.view.scans = Upload("other.csv", csv_text(trial).encode())
     assert reported(session).answer == answer and not session.pane.view.columns
+
+    for order in (("scans", "survival", "mapping"), ("mapping", "scans", "survival")):
+        session = opened("view=forecast-trial")
+        for name in order:
+            setattr(session.pane.view, name, saved if name == "mapping" else file)
+        assert reported(session).answer == answer
+    session = reloaded(session)
+    session.pane.view.param.update(scans=file, survival=file)
+    assert reported(session).answer == answer
+    session.pane.view.mapping = Upload("m.json", b'{"format": 1, "scans": {"weight": "W"}}')
+    assert "scans has no field" in shown(session)
 
 
 @pytest.mark.parametrize("link", ["forecast-study", "forecast-study&part=hazards", "colon-state-space"])

@@ -16,7 +16,6 @@ from nhmodel.report.colon.pathways import QUESTION, pathways_report
 from nhmodel.report.colon.wording import PATHWAY_NAMES, capital
 from nhmodel.report.parts.report import Report
 from nhmodel.stats.parameters import Parameter
-from nhmodel.stats.replicates import MAX_SEED
 
 MAX_LIVES = 20_000
 
@@ -72,20 +71,18 @@ class ColonPathwaysView(_Rates):
         label="Lives",
         doc="To simulate.",
     )
-    seed = param.Integer(
-        1, bounds=(0, MAX_SEED), softbounds=(1, 100), label="Seed", doc="The same seed gives the same lives."
-    )
+    seed = param.Integer(1, bounds=(0, None), label="Seed", doc="The same seed gives the same lives.")
     simulate = Action(label="Simulate lives", doc="Follows each life's cells, at the present rates.")
     simulated = param.Boolean(label="Simulated")
 
     def controls(self) -> list[Group]:
         return [
             Group("", ["rates", "unit_months", "stem_cells"]),
-            Group("Simulation", ["lives", "seed", "simulate"]),
             *(
                 Group(capital(title), rate_names(name), folded=name == "msi")
                 for name, title in PATHWAY_NAMES.items()
             ),
+            Group("Simulation", ["lives", "seed", "simulate"]),
         ]
 
     def settle(self) -> None:

@@ -61,13 +61,7 @@ class ColonStateSpaceView(View):
         label="Runs from each start",
         doc="The paper reports the mean and standard deviation of such runs.",
     )
-    seed = param.Integer(
-        _USUAL.seed,
-        bounds=COUNTS["seed"],
-        softbounds=(1, 100),
-        label="Seed",
-        doc="It fixes the random draws.",
-    )
+    seed = param.Integer(_USUAL.seed, bounds=(0, None), label="Seed", doc="It fixes the random draws.")
 
     def controls(self) -> list[Group]:
         return [

@@ -15,7 +15,6 @@ from nhmodel.forecast.study import (
 )
 from nhmodel.report.forecast.study import MARGINS, QUESTION, study_report
 from nhmodel.report.parts.report import Report
-from nhmodel.stats.replicates import MAX_SEED
 
 _SHIPPED = (USUAL_COHORTS, USUAL_PATIENTS, USUAL_SEED)
 
@@ -52,9 +51,7 @@ class ForecastStudyView(View):
     patients = param.Selector(
         default=1000, objects=[200, 500, 1000, 2000], label="Patients in each", doc="The paper had 1,000."
     )
-    seed = param.Integer(
-        1, bounds=(0, MAX_SEED), softbounds=(1, 20), label="Seed", doc="The same seed gives the same cohorts."
-    )
+    seed = param.Integer(1, bounds=(0, None), label="Seed", doc="The same seed gives the same cohorts.")
 
     def controls(self) -> list[Group]:
         return [

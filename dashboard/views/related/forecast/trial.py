@@ -44,6 +44,9 @@ class ForecastTrialView(ViewOfFiles):
     columns = param.String(label="Columns")  # her settings of the mapping, as JSON
     scans = File(label="Scans: id, week, size_cm")
     survival = File(label="Survival, if in another file: id, survival_weeks, died")
+    mapping = File(
+        TrialMapping.file_kind.max_bytes, ["trial mapping"], label="A saved mapping, if you have one"
+    )
     links = param.ListSelector(
         default=list(LINKS.values()),
         objects=LINKS,
@@ -80,7 +83,7 @@ class ForecastTrialView(ViewOfFiles):
 
     def controls(self) -> list[Group]:
         return [
-            Group("Trial", ["scans", "survival", self.picker, *FILE_OPTIONS]),
+            Group("Trial", ["scans", "survival", "mapping", self.picker, *FILE_OPTIONS]),
             Group("Estimation", ["links", "method", "population", "fit"]),
             Group("Results", ["shown", "window"]),
         ]
@@ -93,11 +96,18 @@ class ForecastTrialView(ViewOfFiles):
         return {"columns"}
 
     def settle(self) -> None:
-        if self.is_new("file", mark(self.scans)):
-            self.param.update({name: self.param[name].default for name in ("columns", *FILE_OPTIONS)})
+        saved = TrialMapping()
+        with suppress(InputError):  # which the report gives
+            saved = self._saved()
+        if self.is_new("file", mark(self.scans)) | self.is_new("mapping", saved):
+            self.param.update(
+                encoding=saved.encoding or self.param.encoding.default, decimal=saved.decimal or ""
+            )
+            self._set_mapping(saved.model_copy(update=dict.fromkeys(FILE_OPTIONS)))
             self.picker.show(lambda _: "")
         if self.is_new("survival", mark(self.survival)):
-            self._set_mapping(self._mapping.model_copy(update={"survival": {}, "survival_rows": None}))
+            afresh = {"survival": saved.survival, "survival_rows": saved.survival_rows}
+            self._set_mapping(self._mapping.model_copy(update=afresh))
         linked = {label: metric for label, metric in LINKS.items() if metric in self.links}
         self.offer("shown", {"The best fitting": "best", **linked})
 
@@ -146,12 +156,17 @@ class ForecastTrialView(ViewOfFiles):
             return TrialMapping.model_validate_json(self.columns)
         return TrialMapping()
 
+    def _saved(self) -> TrialMapping:
+        """After a reload the file is not needed again, since `columns` has what it said."""
+        return TrialMapping.of(self.mapping if isinstance(self.mapping, Upload) else None)
+
     def _set_mapping(self, mapping: TrialMapping) -> None:
         self.columns = "" if mapping == TrialMapping() else mapping.model_dump_json(exclude_defaults=True)
 
     def _read(self) -> Trial:
         self._review, self.picker.busy = None, False
         scans, survival = self.given("scans"), self.given("survival")
+        self._saved()  # to refuse a faulty one
         if scans:
             arguments = (scans, survival, *self.file_options, self._mapping)
             try:

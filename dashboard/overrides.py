@@ -1,4 +1,4 @@
-"""Every part of Panel's and Bokeh's server that is replaced. Plain `panel serve` has no options for these."""
+"""Every private part of Panel and Bokeh that is replaced: in our components, and in their server."""
 
 import asyncio
 import gzip
@@ -13,7 +13,9 @@ from bokeh.server.views.multi_root_static_handler import MultiRootStaticHandler
 from bokeh.server.views.static_handler import StaticHandler
 from bokeh.settings import settings as bokeh_settings
 from bokeh.util.token import generate_jwt_token, get_session_id, get_token_payload
+from panel.custom import JSComponent
 from panel.io import server
+from panel.io.state import set_curdoc
 from tornado.web import StaticFileHandler
 
 _TEXT = {"text/css", "text/javascript", "application/javascript", "image/svg+xml"}
@@ -28,7 +30,39 @@ _panels_answer = server.DocHandler.get
 _turn = asyncio.Lock()
 
 
+class Component(JSComponent):
+    """Its parameters go to the browser, and only messages come back.
+
+    Panel's upkeep of two-way links, nested models and a busy indicator would be a quarter of a slider move.
+    """
+
+    def update(self, **values: Any) -> None:
+        """Send those of these values that have changed."""
+        for name, value in values.items():
+            if getattr(self, name) != value:
+                setattr(self, name, value)
+
+    @property
+    def _linked_properties(self) -> tuple[str, ...]:
+        return ()
+
+    def _update_model(self, events: Any, msg: dict[str, Any], root: Any, model: Any, *rest: Any) -> None:
+        if any(name in JSComponent.param or name in model.children for name in events):
+            super()._update_model(events, msg, root, model, *rest)
+        else:
+            model.data.update(**msg)
+
+    def _process_bokeh_event(self, doc: Any, event: Any) -> None:
+        with set_curdoc(doc):
+            self._process_event(event)
+
+    @classmethod
+    def _patch_datamodel_ref(cls, props: Any, ref: str) -> None:
+        props.tags = [f"__ref:{ref}"]
+
+
 def install() -> None:
+    """Plain `panel serve` has no options for these."""
     server.server_html_page_for_session = _small_page
     server.DocHandler.get = _answer_in_turn
     for handler in (StaticHandler, MultiRootStaticHandler, server.ComponentResourceHandler):

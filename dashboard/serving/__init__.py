@@ -1,1 +1,0 @@
-"""What the web server does for the app, whichever command started it."""
