@@ -1,6 +1,7 @@
 """Second opinions from PREDICT v3, CTS5 and Pan et al., each beside our own answer to the same question."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,9 @@ class Opinion:
         return "higher" if gap > 0 else "lower"
 
 
+_Published = tuple[Opinion, int | None]  # in years after diagnosis, with the positive nodes that it is for
+
+
 def second_opinions(outlook: PlanComparison) -> pd.DataFrame:
     """PREDICT v3, CTS5 and Pan et al. for her, in women per 100 and years from today, beside our figure.
 
@@ -75,7 +79,7 @@ def opinions(outlook: PlanComparison) -> list[Opinion]:
             for name in ("PREDICT v3", "CTS5", "Pan et al.")
         ]
     usual = _on_usual_course(outlook.visit)
-    return [*_predict(outlook, usual), _cts5(outlook, usual), *_pan(outlook, usual)]
+    return [*_predict(outlook, usual), *_late(outlook, usual, [_cts5(outlook.visit), *_pan(outlook)])]
 
 
 def _on_usual_course(visit: Visit) -> Visit:
@@ -137,19 +141,20 @@ def _predict(outlook: PlanComparison, visit: Visit) -> list[Opinion]:
     return rows
 
 
-def _cts5(outlook: PlanComparison, visit: Visit) -> Opinion:
-    finding = cts5_finding(outlook.visit)
+def _cts5(visit: Visit) -> _Published:
+    finding = cts5_finding(visit)
     if finding.stopping is None:
-        return Opinion("CTS5", note=finding.note)
-    return _late(
-        outlook, visit, Opinion("CTS5", "distant recurrence", 5, 10, finding.stopping, note=finding.note)
-    )
+        return Opinion("CTS5", note=finding.note), None
+    return Opinion("CTS5", "distant recurrence", 5, 10, finding.stopping, note=finding.note), visit.nodes
 
 
-def _pan(outlook: PlanComparison, visit: Visit) -> list[Opinion]:
+def _pan(outlook: PlanComparison) -> list[_Published]:
+    visit = outlook.visit
     groups = trial_figures.late_risks(visit.patient.diameter_mm, visit.nodes)
     if not groups or visit.years_since_diagnosis >= 19:
-        return [Opinion("Pan et al.", note="covers up to 50 mm, 9 nodes and 20 years after diagnosis")]
+        return [
+            (Opinion("Pan et al.", note="covers up to 50 mm, 9 nodes and 20 years after diagnosis"), None)
+        ]
     rows = []
     for group in groups:
         known = visit.nodes is not None
@@ -159,26 +164,33 @@ def _pan(outlook: PlanComparison, visit: Visit) -> list[Opinion]:
         whom = graded if known and graded in _BY_GRADE else group.size + f", {group.nodes}" * known
         note = f"the average for {whom}; {trial_figures.PAN_ERA}"
         note += "; our model was fitted to it" * (outlook.model.name == MAIN_MODEL)
-        woman = visit if known else replace(visit, nodes=_PAN_NODES[group.nodes])
-        rows.append(_late(outlook, woman, Opinion("Pan et al.", outcome, 5, 20, risk, note=note)))
+        nodes = visit.nodes if known else _PAN_NODES[group.nodes]
+        rows.append((Opinion("Pan et al.", outcome, 5, 20, risk, note=note), nodes))
     return rows
 
 
-def _late(outlook: PlanComparison, visit: Visit, published: Opinion) -> Opinion:
+def _late(outlook: PlanComparison, visit: Visit, published: list[_Published]) -> list[Opinion]:
     """Turn years after diagnosis into years from today, and add our risk on stopping at five years."""
     model, today = outlook.model, visit.years_since_diagnosis
-    start, (screens, *_) = max(published.start, today), visit.histories(model).values()
-    shares, women = visit.possibilities(model, screens)
-    stopping = crossed(
-        model, women, visit.treatment([_course(outlook, visit)], model), fine=False, intervals=False
-    )
-    free = stopping.survival(published.stop, start).ravel() @ shares
-    left = (published.stop - start) / (published.stop - published.start)
-    return replace(
-        published,
-        start=start - today,
-        stop=published.stop - today,
-        theirs=100 - 100 * (1 - published.theirs / 100) ** left,
-        ours=100 * float(1 - free),
-        note=published.note + "; scaled to the years that remain, at a steady rate" * (left < 1),
-    )
+    stops = [row.stop for row, _ in published if row.outcome]
+    if not stops:
+        return [row for row, _ in published]
+    start, (screens, *_) = max(COURSE_YEARS, today), visit.histories(model).values()
+    counts = list(dict.fromkeys(nodes for row, nodes in published if row.outcome))
+    shares, women = zip(*(replace(visit, nodes=n).possibilities(model, screens) for n in counts), strict=True)
+    treatment = visit.treatment([_course(outlook, visit)], model)
+    each = crossed(model, [*chain(*women)], treatment, fine=False, intervals=False).survival(stops, start)
+    free = shares[0] @ each.reshape(len(counts), -1, len(stops))
+
+    def with_ours(row: Opinion, nodes: int | None) -> Opinion:
+        left = (row.stop - start) / (row.stop - row.start)
+        return replace(
+            row,
+            start=start - today,
+            stop=row.stop - today,
+            theirs=100 - 100 * (1 - row.theirs / 100) ** left,
+            ours=100 * float(1 - free[counts.index(nodes), stops.index(row.stop)]),
+            note=row.note + "; scaled to the years that remain, at a steady rate" * (left < 1),
+        )
+
+    return [with_ours(row, nodes) if row.outcome else row for row, nodes in published]

@@ -60,10 +60,9 @@ def outcomes(
     for history, screens in visit.histories(model).items():
         weights, women = visit.possibilities(model, screens)
         if rough:
-            by_history[history] = {
-                name: interval(100 * np.tensordot(weights, stack, (0, 1)))
-                for name, stack in figures(women).items()
-            }
+            stacks = figures(women)
+            means = interval(100 * _mean(weights, np.concatenate([*stacks.values()]).swapaxes(0, 1))[None])
+            by_history[history] = dict(zip(stacks, map(Interval, *means), strict=True))
         elif len(women) == 1:
             stacks = figures(women, fine=True, intervals=True)
             by_history[history] = {name: _per_100(name, stack[:, 0]) for name, stack in stacks.items()}
@@ -88,7 +87,11 @@ def spanning(figures: Sequence[Figures]) -> Figures:
 
 def _over_women(ends: Interval, between: np.ndarray, weights: np.ndarray) -> Interval:
     estimates = np.concatenate([ends.estimate[:1], between, ends.estimate[1:]])
-    return _reaching(np.tensordot(weights, estimates, 1), np.concatenate([estimates, ends.lower, ends.upper]))
+    return _reaching(_mean(weights, estimates), np.concatenate([estimates, ends.lower, ends.upper]))
+
+
+def _mean(weights: np.ndarray, by_woman: np.ndarray) -> np.ndarray:
+    return np.einsum("w,w...->...", weights, by_woman)
 
 
 def _reaching(estimate: np.ndarray, others: Any) -> Interval:

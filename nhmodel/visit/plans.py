@@ -20,7 +20,7 @@ from nhmodel.stats.checks import checked_numbers
 from nhmodel.stats.delta import Interval
 from nhmodel.visit.caveats import known_until, visit_caveats
 from nhmodel.visit.choices import COURSE_YEARS, Plan, episodes_of, own_drug, plans_for
-from nhmodel.visit.notation import MAX_YEARS_AHEAD, plan_episodes
+from nhmodel.visit.notation import MAX_YEARS_AHEAD
 from nhmodel.visit.outcomes import Assumptions, Figures, outcomes, spanning
 from nhmodel.visit.visit import Visit
 from nhmodel.visit.whole_women import OUTCOMES, whole_women
@@ -153,19 +153,22 @@ class PlanComparison(Shown):
 
         By default the drug is her own. There are no ranges.
         """
+        gain = self.gain_by_length(drug)
+        more = np.arange(1, len(gain))
+        return labelled(
+            self.model, more_years=more, years_ahead=self.horizons[-1], gain=gain[1:], adds=np.diff(gain)
+        )
+
+    def gain_by_length(self, drug: str | None = None) -> np.ndarray:
+        """The same gains as an array, from 0 more years."""
         if not self.model.takes_therapy:
             raise InputError(f"The model {self.model.name} has no therapy effect. Use synthesis.")
         horizon, drug = self.horizons[-1], drug or own_drug(self.model, self.visit)
-        years = np.arange(min(math.ceil(horizon), _LONGEST_SHOWN) + 1)
-        plans = [on_drug(plan_episodes(length), drug) for length in years.tolist()]
-        assumed = replace(self.assumed, death=None)
-        first, *_ = outcomes(
-            self.model, self.visit, plans, np.array([0, horizon]), assumed, rough=True
-        ).values()
-        gain = first["gain"].estimate[:, -1]
-        return labelled(
-            self.model, more_years=years[1:], years_ahead=horizon, gain=gain[1:], adds=np.diff(gain)
-        )
+        lengths = range(min(math.ceil(horizon), _LONGEST_SHOWN) + 1)
+        plans = [on_drug(((0.0, float(length)),), drug) if length else () for length in lengths]
+        assumed, ahead = replace(self.assumed, death=None), np.array([0, horizon])
+        first, *_ = outcomes(self.model, self.visit, plans, ahead, assumed, rough=True).values()
+        return first["gain"].estimate[:, -1]
 
     def position(self, plan: Any = None) -> int:
         """Where a plan, given as to `compare_plans`, stands among those compared. 0 is stopping."""

@@ -5,6 +5,7 @@ those, and show by what factor each differs from the estimate.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from nhmodel.breast.predict.steps import placed, steps
 
 _STEPS = {True: 0.045, False: 0.13}  # in ln r: for one patient, and for whole cohorts
 _COARSE_STEP = 0.27
+_BLOCK = 80_000  # numbers: times are taken a few at a time, so that the arrays stay in the processor's cache
 _TAIL = 2e-6  # of the posterior, left out at either end
 _AFTER_STOPPING = np.linspace(0, 1, 16)[1:] ** 1.6 * 7  # in units of the mean vulnerable years
 
@@ -64,10 +66,20 @@ class RateSum:
 
         estimate, blur = values.each(lambda value: value[:1].astype(floats)), _STEPS[self.fine] / 2
         tumours = size.astype(floats), of_tumours(self.rates).astype(floats)
-        expected = metastasis.due(estimate, *tumours, at_years.astype(floats), blur) * summed.last
-        if summed.eliminates:
-            expected += summed.weights @ metastasis.due(estimate, *tumours, at_edges[:1].astype(floats), blur)
-        survival = np.vecdot(chance_of_none(estimate, expected), of_tumours(self.weights[:1]).astype(floats))
+        due = partial(metastasis.due, estimate, *tumours, blur=blur)
+        so_far = due(at_edges[:1].astype(floats)) if summed.eliminates else None
+        posterior = of_tumours(self.weights[:1]).astype(floats)
+
+        def estimated(times: slice) -> np.ndarray:
+            expected = due(at_years[..., times, :].astype(floats)) * summed.last[..., times, :]
+            if so_far is not None:
+                expected += summed.weights[..., times, :] @ so_far
+            return np.vecdot(chance_of_none(estimate, expected), posterior)
+
+        block = max(_BLOCK // np.broadcast(posterior, summed.last[..., :1, :]).size, 8)
+        survival = np.concatenate(
+            [estimated(slice(t, t + block)) for t in range(0, years.shape[-1], block)], -1
+        )
         if len(self.weights) > 1:
             rates, weights = map(of_tumours, self._coarse())
             found = metastasis.due(values, size, rates, at_edges, _COARSE_STEP / 2)

@@ -132,8 +132,8 @@ def finer_table(words: Wording) -> Table:
 def each_year(words: Wording) -> Chart:
     """A column for each length of the plan's drug, whose top part is what its last year adds."""
     outlook, drugs = words.outlook, words.outlook.plans[words.plan].drugs
-    years = outlook.each_year(drug := drugs[0] if drugs else None)
-    x, gain, adds = (years[name].to_numpy() for name in ("more_years", "gain", "adds"))
+    gains = outlook.gain_by_length(drug := drugs[0] if drugs else None)
+    x, gain, adds = np.arange(1, len(gains)), gains[1:], np.diff(gains)
     labels = [
         f"{years_text(length)}: {fixed(total)} extra women, of whom the last year adds {fixed(last)}"
         for length, total, last in zip(x.tolist(), gain.tolist(), adds.tolist(), strict=True)
