@@ -116,6 +116,6 @@ def _or_unknown(values: Any, unknown: float, what: str, low: float, high: float)
 
 def _among(values: Any, what: str, allowed: tuple[int, ...]) -> np.ndarray:
     numbers = checked_numbers(values, what)
-    if (others := np.setdiff1d(numbers, allowed)).size:
+    if (others := numbers[(numbers[..., None] != allowed).all(axis=-1)]).size:
         raise InputError(f"{what} is {others[0]:g}, but must be one of {', '.join(map(str, allowed))}.")
     return numbers

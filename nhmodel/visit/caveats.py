@@ -1,13 +1,12 @@
 """Where a woman lies outside what the model knows, and which of her details it does not use."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.treatment import DRUGS
-from nhmodel.breast.predict.caveats import model_caveats, patient_caveats
+from nhmodel.breast.predict.caveats import ER_ASSUMED, NO_SCREENS, model_caveats, patient_caveats
 from nhmodel.prognosis.other_causes import PUBLISHED_AGES, PUBLISHED_YEARS
 from nhmodel.visit.choices import Plan, tells_drugs_apart
 from nhmodel.visit.evidence import cts5_finding
@@ -151,10 +150,10 @@ def outside_population(model: Model, visit: Visit) -> list[str]:
 
 def _of_her_plans(model: Model, visit: Visit, plans: Sequence[Plan]) -> list[str]:
     """A page lists an unused screening history and an assumed ER status with her inputs, not as warnings."""
-    screens = visit.patient.screens_years_before if model.takes_screening else ()
-    model = replace(model, takes_screening=True, er_positive_only=False)
-    patients = [visit.following(plan.episodes, model, screens) for plan in plans]
-    return patient_caveats(model, patients, given_years=visit.years_since_diagnosis)
+    listed = [text.format(model.name) for text in (NO_SCREENS, ER_ASSUMED)]
+    patients = [visit.following(plan.episodes, model, visit.patient.screens_years_before) for plan in plans]
+    caveats = patient_caveats(model, patients, given_years=visit.years_since_diagnosis)
+    return [text for text in caveats if text not in listed]
 
 
 def _understated(model: Model, visit: Visit) -> list[str]:

@@ -1,6 +1,7 @@
 """The plans that she can choose between, and how many women keep to them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -118,13 +119,13 @@ def as_followed(
     left = course_left(visit)
     begin = 1 if takes_all or not left else TAKES_COURSE
     go_on = 1 if takes_all else TAKES_EXTENSION
-    parts = [
-        [((), 1 - begin), (_first_years(plan, left), begin * (1 - go_on)), (plan, begin * go_on)]
-        for plan in plans
-    ]
-    schedules = list(dict.fromkeys(schedule for plan in parts for schedule, share in plan if share))
-    shares = [[sum(share for own, share in plan if own == each) for each in schedules] for plan in parts]
-    return schedules, np.array(shares)
+    share: dict[Episodes, np.ndarray] = defaultdict(lambda: np.zeros(len(plans)))
+    for row, plan in enumerate(plans):
+        followed = ((), 1 - begin), (_first_years(plan, left), begin * (1 - go_on)), (plan, begin * go_on)
+        for schedule, women in followed:
+            if women:
+                share[schedule][row] += women
+    return list(share), np.transpose([*share.values()])
 
 
 def with_article(drug: str) -> str:

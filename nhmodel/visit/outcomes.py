@@ -18,6 +18,7 @@ from nhmodel.visit.visit import Visit
 
 Figures = Mapping[str, Interval]  # by the names in `PlanComparison`; each is (plans, times), per 100
 
+_FIGURES = ("metastasis", "other_death", "neither", "gain", "fewer", "breast_death", "alive", "survival_gain")
 _DIFFERENCES = ("gain", "fewer", "survival_gain")
 
 
@@ -50,9 +51,7 @@ def outcomes(
         other_hazard = -np.diff(np.log(alive.clip(1e-300)))
         dead_by = assumed.death.on_grid(model, treatment.therapy, age, years, other_hazard)
 
-    def figures(
-        women: Sequence[Patient], fine: bool = False, intervals: bool = False
-    ) -> dict[str, np.ndarray]:
+    def stack(women: Sequence[Patient], fine: bool = False, intervals: bool = False) -> np.ndarray:
         free = crossed(model, women, treatment, fine, intervals).survival(years, today)
         return _compete(free, alive, dead_by, shares)
 
@@ -60,18 +59,14 @@ def outcomes(
     for history, screens in visit.histories(model).items():
         weights, women = visit.possibilities(model, screens)
         if rough:
-            stacks = figures(women)
-            means = interval(100 * _mean(weights, np.concatenate([*stacks.values()]).swapaxes(0, 1))[None])
-            by_history[history] = dict(zip(stacks, map(Interval, *means), strict=True))
+            every = interval(100 * _mean(weights, stack(women)[0])[None])
         elif len(women) == 1:
-            stacks = figures(women, fine=True, intervals=True)
-            by_history[history] = {name: _per_100(name, stack[:, 0]) for name, stack in stacks.items()}
+            every = _per_100(stack(women, fine=True, intervals=True)[:, 0])
         else:
-            ends, between = figures([women[0], women[-1]], intervals=True), figures(women[1:-1])
-            by_history[history] = {
-                name: _over_women(_per_100(name, ends[name]), 100 * between[name][0], weights)
-                for name in ends
-            }
+            ends = _per_100(stack([women[0], women[-1]], intervals=True))
+            each = np.concatenate([ends.estimate[:1], 100 * stack(women[1:-1])[0], ends.estimate[1:]])
+            every = _reaching(_mean(weights, each), np.concatenate([each, ends.lower, ends.upper]))
+        by_history[history] = dict(zip(_FIGURES, map(Interval, *every), strict=False))
     return by_history
 
 
@@ -85,11 +80,6 @@ def spanning(figures: Sequence[Figures]) -> Figures:
     }
 
 
-def _over_women(ends: Interval, between: np.ndarray, weights: np.ndarray) -> Interval:
-    estimates = np.concatenate([ends.estimate[:1], between, ends.estimate[1:]])
-    return _reaching(_mean(weights, estimates), np.concatenate([estimates, ends.lower, ends.upper]))
-
-
 def _mean(weights: np.ndarray, by_woman: np.ndarray) -> np.ndarray:
     return np.einsum("w,w...->...", weights, by_woman)
 
@@ -98,29 +88,28 @@ def _reaching(estimate: np.ndarray, others: Any) -> Interval:
     return Interval(estimate, np.fmin.reduce(others), np.fmax.reduce(others))
 
 
-def _per_100(name: str, stack: np.ndarray) -> Interval:
-    return Interval(*(100 * part for part in interval(stack, "plain" if name in _DIFFERENCES else "logit")))
+def _per_100(stack: np.ndarray) -> Interval:
+    """A chance gets its limits on the logit scale, and a difference on its own."""
+    limits = np.empty((3, *stack.shape[1:]))
+    for place, name in enumerate(_FIGURES[: stack.shape[-3]]):
+        limits[..., place, :, :] = interval(
+            stack[..., place, :, :], "plain" if name in _DIFFERENCES else "logit"
+        )
+    return Interval(*100 * limits)
 
 
-def _compete(
-    free: np.ndarray, alive: np.ndarray, dead_by: DeadBy | None, shares: np.ndarray
-) -> dict[str, np.ndarray]:
-    """The trapezoid rule for both integrals, which makes the outcomes sum to 1 exactly.
+def _compete(free: np.ndarray, alive: np.ndarray, dead_by: DeadBy | None, shares: np.ndarray) -> np.ndarray:
+    """From S by schedule to the `_FIGURES`: (parameter sets, women, figures, plans, times).
 
-    From S by schedule, it gives stacks shaped (parameter sets, women, plans, times).
+    The trapezoid rule serves both integrals, which makes the outcomes sum to 1 exactly.
     """
     found, metastasis = np.diff(free) * ((alive[1:] + alive[:-1]) / -2), np.zeros_like(free)
     np.cumsum(found, axis=-1, out=metastasis[..., 1:])
     metastasis, neither = shares @ metastasis, shares @ free * alive
-    stacks = {
-        "metastasis": metastasis,
-        "other_death": 1 - metastasis - neither,
-        "neither": neither,
-        "gain": neither - neither[..., :1, :],
-        "fewer": metastasis[..., :1, :] - metastasis,
-    }
+    figures = [metastasis.clip(0, 1), (1 - metastasis - neither).clip(0, 1), neither.clip(0, 1)]
+    figures += [neither - neither[..., :1, :], metastasis[..., :1, :] - metastasis]
     if dead_by is not None:
         died = shares @ dead_by.deaths(free, found)
         living = neither + metastasis - died
-        stacks |= {"breast_death": died, "alive": living, "survival_gain": living - living[..., :1, :]}
-    return {name: stack if name in _DIFFERENCES else stack.clip(0, 1) for name, stack in stacks.items()}
+        figures += [died.clip(0, 1), living.clip(0, 1), living - living[..., :1, :]]
+    return np.stack(figures, axis=-3)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any
 
@@ -162,18 +162,13 @@ class Visit:
     def following(self, episodes: Episodes, model: Model, screens: tuple[float, ...] | None) -> Patient:
         """Her as the model sees her, with this history, if she takes these episodes from today."""
         size, chemotherapy = self.patient.diameter_mm, self.patient.chemotherapy
-        therapy = (*self.therapy, *self._from_diagnosis(episodes))
+        therapy = _continued(self.therapy, self.years_since_diagnosis, episodes)
         return as_taken(model, Patient(size, screens, therapy, self._covariates(model, {}), chemotherapy))
 
     def treatment(self, schedules: Sequence[Episodes], model: Model) -> Treatment:
         """Her treatment from diagnosis on, with each of these schedules from today."""
         her = self.following((), model, None)
-        therapies = [checked_episodes((*her.therapy, *self._from_diagnosis(each))) for each in schedules]
-        return Treatment(Periods.of(therapies), Periods.of([her.chemotherapy] * len(schedules)))
-
-    def _from_diagnosis(self, episodes: Episodes) -> Episodes:
-        today = self.years_since_diagnosis
-        return tuple((today + start, today + stop, *drug) for start, stop, *drug in episodes)
+        return _treatment(her.therapy, her.chemotherapy, self.years_since_diagnosis, tuple(schedules))
 
     def _covariates(self, model: Model, supposed: Mapping[str, int]) -> dict[str, Any]:
         """Her patient's, with her age, nodes and grade where the model takes them."""
@@ -183,3 +178,15 @@ class Visit:
             if (value := known.get(item.column)) is not None:
                 covariates.setdefault(item.column, f"{value:g}" if item.levels else value)
         return covariates
+
+
+def _continued(past: Episodes, today: float, plan: Episodes) -> Episodes:
+    return (*past, *((today + start, today + stop, *drug) for start, stop, *drug in plan))
+
+
+@lru_cache(64)
+def _treatment(
+    past: Episodes, chemotherapy: Episodes, today: float, plans: tuple[Episodes, ...]
+) -> Treatment:
+    therapies = [checked_episodes(_continued(past, today, plan)) for plan in plans]
+    return Treatment(Periods.of(therapies), Periods.of([chemotherapy] * len(plans)))

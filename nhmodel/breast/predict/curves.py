@@ -42,7 +42,10 @@ class Curves:
 
     def at(self, years: np.ndarray, held_years: float = 0) -> np.ndarray:
         """S at times that broadcast against (patients, 1), or `held_years` later with her state then held."""
-        clock, values = Clock.of(self.treatment.therapy, self.carryover), self.table.values
+        values = self.table.values
+        clock = Clock.of(
+            self.treatment.therapy, self.carryover and bool((values.carryover_slowing != 1).any())
+        )
         if self.crossed:
             values = values.each(lambda value: value[..., None])
         reading = clock.at(values, years)

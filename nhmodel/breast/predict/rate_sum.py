@@ -61,7 +61,7 @@ class RateSum:
             return array[..., None, None, :] if crossed else array[..., None, :, None, :]
 
         values, size = self.values.each(of_tumours), of_tumours(self.log_size)
-        at_edges = _once(summed.moments.each(lambda array: array[..., None]).reading(values))
+        at_edges = _once(summed.moments.reading(values))
         at_years = _once((reading if crossed else reading[:, None])[:1, ..., None])
 
         estimate, blur = values.each(lambda value: value[:1].astype(floats)), _STEPS[self.fine] / 2

@@ -60,7 +60,9 @@ class Steps:
         if len(common := np.unique(own)) <= 2 * len(own):
             edges = common[:, None]
             kept = np.take_along_axis(kept, _places(edges, own)[:, None], 0)
-        self.moments = Clock.of(treatment.therapy, carryover).moments(edges.T)
+        self.moments = (
+            Clock.of(treatment.therapy, carryover).moments(edges.T).each(lambda each: each[..., None])
+        )
         self.eliminates = course.eliminates
 
         last = np.ones((len(years), 1, len(rows)), floats)

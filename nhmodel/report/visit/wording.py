@@ -1,6 +1,7 @@
 """One outlook in words. Each count is worded once, so that every form shows the same text."""
 
 import math
+from functools import lru_cache, partial
 from itertools import combinations
 
 from nhmodel.breast.predict.caveats import trials_found_less
@@ -109,12 +110,10 @@ class Wording:
 
 
 def worded(figures: Figures, decimals: int = 0) -> Cells:
-    """Each figure with its range, unless that is one number."""
+    """Each figure with its range, unless that is one number. Whole women have no decimals."""
+    word = _whole_cell if decimals == 0 else partial(_cell, decimals=decimals)
     return {
-        name: [
-            [_cell(estimate, lower, upper, decimals) for estimate, lower, upper in zip(*plan, strict=True)]
-            for plan in zip(*(part.tolist() for part in figure), strict=True)
-        ]
+        name: [list(map(word, *plan)) for plan in zip(*(part.tolist() for part in figure), strict=True)]
         for name, figure in figures.items()
     }
 
@@ -132,9 +131,13 @@ def years_text(years: float) -> str:
 
 
 def _cell(estimate: float, lower: float, upper: float, decimals: int) -> str:
+    one_number = upper - lower < 10**-decimals and round(lower, decimals) == round(upper, decimals)
+    return with_interval(estimate, math.nan if one_number else lower, upper, decimals=decimals)
+
+
+@lru_cache(4096)
+def _whole_cell(count: int, lower: int, upper: int) -> str:
     """A count that rounds to 0 is seldom nothing, so it reads 'under 1'."""
-    under_one = decimals == 0 and estimate == 0
-    if round(lower, decimals) == round(upper, decimals) or (under_one and (lower, upper) == (0, 1)):
-        lower = math.nan
-    cell = with_interval(estimate, lower, upper, decimals=decimals)
-    return cell.replace("0", "under 1", 1) if under_one else cell
+    if count:
+        return _cell(count, lower, upper, 0)
+    return "under 1" if (lower, upper) == (0, 1) else _cell(0, lower, upper, 0).replace("0", "under 1", 1)
