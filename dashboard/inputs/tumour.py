@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import param
@@ -18,9 +19,16 @@ from nhmodel.breast.model.patient import DIAMETER_RANGE_MM, Patient
 from nhmodel.breast.model.screening import MAX_SCREENS, MODES, regular_screens
 from nhmodel.breast.model.treatment import Episodes
 from nhmodel.errors import InputError
+from nhmodel.visit.plans import MAIN_MODEL
 
 SCREENING = ("history", "detection", "screen_count", "screen_interval", "screens")
 TUMOUR = ("diameter", *SCREENING, "covariates")
+
+_HELP = {
+    "nodes": "How many lymph nodes held cancer at diagnosis.",
+    "grade": "The tumour's histological grade, from 1 to 3.",
+    "since_2000": "Distant recurrence has been a fifth to a quarter less common since then.",
+}
 
 
 class TumourView(CarryoverView):
@@ -88,8 +96,11 @@ class TumourView(CarryoverView):
     def model_inputs(self) -> dict[str, Input]:
         """The covariates that get a control, by column. Models that name the same column share it."""
         inputs: dict[str, Input] = {}
-        for item in (item for model in self.models() for item in model.inputs):
-            inputs.setdefault(item.column, item)
+        for model in self.models():
+            for item in model.inputs:
+                # It stands beside models of screened women, most of whom are node-negative.
+                opens_on_none = model.name == MAIN_MODEL and item.column == "nodes"
+                inputs.setdefault(item.column, replace(item, mean=0) if opens_on_none else item)
         return inputs
 
     def patient(self, therapy: Episodes = (), model: Model | None = None) -> Patient:
@@ -145,7 +156,7 @@ class TumourView(CarryoverView):
 def _declared(item: Input) -> param.Parameter:
     about: dict[str, Any] = {
         "label": item.label,
-        "doc": f"An input of this model: the column '{item.column}' of its cohort.",
+        "doc": _HELP.get(item.column, f"An input of this model: the column '{item.column}' of its cohort."),
     }
     low, high = item.observed_range
     if item.levels:

@@ -1,6 +1,6 @@
 """`nhmodel trials`: the rate ratios that a model implies, beside the trials'."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,6 +18,10 @@ def trials(
     carryover_slowing: Annotated[
         float | None, typer.Option(help="The strength of carryover; turns it on.", show_default="the model's")
     ] = None,
+    table: Annotated[
+        Literal["recurrence", "mortality", "late"],
+        typer.Option(help="Rate ratios of recurrence; of breast cancer death; or risks in years 5–20."),
+    ] = "recurrence",
     report: ReportPath = None,
     force: Force = False,
 ) -> None:
@@ -35,5 +39,7 @@ def trials(
     comparison = compare_trials(loaded, carryover)
     page = trials_report(comparison)
     say(*page.labels, *(f"{name}: {text}" for name, text in page.inputs.items()), page.answer, *page.warnings)
-    show(comparison.table)
+    if table == "recurrence":
+        say("--table mortality gives the mortality ratios.")
+    show(getattr(comparison, {"recurrence": "table", "late": "late_risks"}.get(table, table)))
     save_report(report, lambda: page)

@@ -135,7 +135,9 @@ def _at_diagnosis(cases: list[_Case], sizes: np.ndarray, rows: np.ndarray) -> li
     for case in cases:
         columns = {"Diameter": [f"{row:g} mm" for row in rows]}
         columns |= {name.capitalize(): cells for name, cells in case.size_cells.items()}
-        blocks.append(Table(f"At diagnosis, with 95% intervals: {case.model.label}", columns, half=half))
+        blocks.append(
+            Table(f"At diagnosis: {case.model.label}", columns, "Brackets give 95% intervals.", half=half)
+        )
     return blocks
 
 
@@ -163,7 +165,9 @@ def _year_by_year(shown: SideBySide, cases: list[_Case]) -> list[Block]:
         caption += [f"Therapy keeps metastases hidden for longer{under}."] * model.slows
         caption += [f"Those that treatment has eliminated by then do not count{under}."] * model.eliminates
     if any("dormant" in case.by_year for case in cases):
-        caption.append("A woman may have both a growing and a dormant one, so those two add up to more.")
+        caption.append(
+            "A woman may have both a growing and a dormant one, so those two add up to more than latent."
+        )
     title = f"Latent metastasis from a {cases[0].patient.diameter_mm:g} mm tumour, if none has been found"
     x, half = years_axis(TABLE_YEARS[-1]), len(columns) < 4
     return [

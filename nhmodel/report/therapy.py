@@ -215,7 +215,12 @@ def _charts(shown: SideBySide, cases: list[_Figures], names: list[str]) -> list[
         Chart(title, x, y, marks, caption, extrapolated_from=followup, half=True)
         for title, y, marks, caption in (
             ("Both schedules", FREE, schedules, shown.shading),
-            ("The gain, year by year", Axis("Gain (percentage points)"), gains, "Bands are 95%." * shown.two),
+            (
+                "The gain, year by year",
+                Axis("Gain (percentage points)"),
+                gains,
+                "Bands are 95% intervals." * shown.two,
+            ),
         )
     ]
 

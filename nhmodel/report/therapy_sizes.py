@@ -69,7 +69,14 @@ def six_sizes(
     y = shared_y(x, FREE, lines.values())
     style: dict[str, Any] = {"extrapolated_from": model.followup_years, "half": len(modes) > 1}
     charts = [
-        Chart(mode + under, x, y, lines[mode], f"Assumed: {describe_screens(screens)}.", **style)
+        Chart(
+            mode + under,
+            x,
+            y,
+            lines[mode],
+            f"Assumed: {describe_screens(screens)}." * model.takes_screening,
+            **style,
+        )
         for mode, screens in modes
     ]
     headings = ["Tumour", *(year_label(year, model) for year in horizons)]
@@ -97,8 +104,9 @@ def gain_map(comparison: TwoSchedules, screens: Screens, under: str = "") -> Cha
         _cells_axis("Years since diagnosis", years),
         _cells_axis("Diameter (mm)", [str(size) for size in _MAP_SIZES_MM]),
         [Boxes(labels, column + 0.01, column + 0.99, row + 0.03, row + 0.97, colours, text=texts)],
-        caption=f"Assumed: {describe_screens(screens)}. Darker is more, and orange is a loss. "
-        "A star marks extrapolation.",
+        caption=f"Assumed: {describe_screens(screens)}. " * comparison.model.takes_screening
+        + "Darker is more, and orange is a loss."
+        + " A star marks extrapolation." * (horizons[-1] > comparison.model.followup_years),
         half=bool(under),
         height=300,
     )

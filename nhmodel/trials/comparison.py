@@ -1,9 +1,11 @@
 """What a model implies for the trials and for late risk, beside what they found."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,12 @@ import pandas as pd
 from nhmodel.breast.model.file import load_model
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.predict.curves import check_applies, checked_carryover
+from nhmodel.breast.predict.prediction import labelled
 from nhmodel.shown import Shown
 from nhmodel.stats.delta import Interval, interval
 from nhmodel.trials import arms
 from nhmodel.trials.mortality import MORTALITY, mortality_ratios
-from nhmodel.trials.results import LATE_GROUPS, RESULTS
+from nhmodel.trials.results import LATE_GROUPS, RESULTS, PeriodResult
 
 CHECKS_FILE = Path(__file__).with_name("synthesis-checks.json")
 
@@ -54,9 +57,7 @@ class TrialComparison(Shown):
     @property
     def agrees(self) -> np.ndarray:
         """Whether each of the model's ratios lies within the trial's 95% interval."""
-        return np.array(
-            [r.lower <= ratio <= r.upper for r, ratio in zip(RESULTS, self.ratios.estimate, strict=True)]
-        )
+        return _within(RESULTS, self.ratios)
 
     @property
     def fitted(self) -> bool:
@@ -66,54 +67,48 @@ class TrialComparison(Shown):
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each trial and period. The model's ratio is NaN for a treatment that it lacks."""
-        columns = {
-            "comparison": [result.trial.comparison for result in RESULTS],
-            "years": [result.period for result in RESULTS],
-            "trial": [result.estimate for result in RESULTS],
-            "trial_lower": [result.lower for result in RESULTS],
-            "trial_upper": [result.upper for result in RESULTS],
-            **dict(zip(("model", "model_lower", "model_upper"), self.ratios, strict=True)),
-            "agrees": self.agrees,
+        """A row for each trial and period. `model` and `agrees` are missing for a treatment that it lacks."""
+        columns = _beside(RESULTS, self.ratios) | {
             "fitted": self.fitted,
             "assumed_adherence": [result.trial.takes for result in RESULTS],
             "unconfirmed": [result.unconfirmed or "no" for result in RESULTS],
             "endpoint": [result.trial.endpoint for result in RESULTS],
             "source": [result.trial.source for result in RESULTS],
         }
-        return self._labelled(columns)
+        return labelled(self.model, **columns)
 
     @property
     def mortality(self) -> pd.DataFrame:
         """The trials' ratios of breast cancer mortality. No value of any model was calibrated to them."""
-        ratios = self.mortality_ratios
-        columns = {
-            "comparison": [result.trial.comparison for result in MORTALITY],
-            "years": [result.period for result in MORTALITY],
-            "trial": [result.estimate for result in MORTALITY],
-            "trial_lower": [result.lower for result in MORTALITY],
-            "trial_upper": [result.upper for result in MORTALITY],
-            **dict(zip(("model", "model_lower", "model_upper"), ratios, strict=True)),
-            "agrees": [r.lower <= own <= r.upper for r, own in zip(MORTALITY, ratios.estimate, strict=True)],
-            "source": [result.trial.source for result in MORTALITY],
-        }
-        return self._labelled(columns)
+        sources = [result.trial.source for result in MORTALITY]
+        return labelled(self.model, **_beside(MORTALITY, self.mortality_ratios), source=sources)
 
     @property
     def late_risks(self) -> pd.DataFrame:
         """Distant recurrence per 100 in years 5–20, after five years of tamoxifen, beside Pan et al.'s."""
-        found = {
-            "group": [group.name for group in LATE_GROUPS],
-            "pan": [group.per_100 for group in LATE_GROUPS],
-        }
-        return self._labelled(
-            found | dict(zip(("model", "model_lower", "model_upper"), self.late_per_100, strict=True))
-        )
+        groups, found = [group.name for group in LATE_GROUPS], [group.per_100 for group in LATE_GROUPS]
+        return labelled(self.model, group=groups, pan=found, **_own(self.late_per_100))
 
-    def _labelled(self, columns: dict) -> pd.DataFrame:
-        table = pd.DataFrame(columns)
-        table.attrs["model"] = self.model.label
-        return table
+
+def _within(results: Sequence[PeriodResult], ratios: Interval) -> np.ndarray:
+    return np.array([r.lower <= ratio <= r.upper for r, ratio in zip(results, ratios.estimate, strict=True)])
+
+
+def _beside(results: Sequence[PeriodResult], ratios: Interval) -> dict[str, Any]:
+    return {
+        "comparison": [result.trial.comparison for result in results],
+        "years": [result.period for result in results],
+        "trial": [result.estimate for result in results],
+        "trial_lower": [result.lower for result in results],
+        "trial_upper": [result.upper for result in results],
+        **_own(ratios),
+        "agrees": pd.arrays.BooleanArray(_within(results, ratios), mask=np.isnan(ratios.estimate)),
+    }
+
+
+def _own(figures: Interval) -> dict[str, np.ndarray]:
+    """Copies, since the comparison is cached and its tables are the user's to change."""
+    return dict(zip(("model", "model_lower", "model_upper"), np.array(figures), strict=True))
 
 
 @cache

@@ -4,9 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nhmodel.breast.model import death
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.treatment import DRUGS
-from nhmodel.breast.predict.caveats import ER_ASSUMED, NO_SCREENS, model_caveats, patient_caveats
+from nhmodel.breast.predict.caveats import (
+    ER_ASSUMED,
+    NO_SCREENS,
+    model_caveats,
+    outside_ranges,
+    patient_caveats,
+)
+from nhmodel.plurals import counted
 from nhmodel.prognosis.other_causes import PUBLISHED_AGES, PUBLISHED_YEARS
 from nhmodel.visit.choices import Plan, tells_drugs_apart
 from nhmodel.visit.evidence import cts5_finding
@@ -25,6 +33,8 @@ _RARE_IF_SCREENED_MM = 50
 _OPINIONS = "for the second opinions"
 _LARGE_MM = 25  # above this, stockholm's risk from year 5 stops rising with size
 _OLD_AGE = 75  # assumed: from here on, her own health weighs heavily on the gain
+_YOUNG_AGE = 45  # assumed
+_LONG_GAP_YEARS = 1  # assumed
 _PAST_MENOPAUSE_AGE = 60  # assumed, if her status is unknown
 
 
@@ -47,6 +57,16 @@ def visit_caveats(
         caveats.append(
             f"No trial behind the model gave more than {TRIALS_END_YEARS} years of therapy in all."
         )
+    if restarts(model, visit, plans):
+        caveats.append(
+            f"She has had no treatment for {counted(_years_off(visit), 'year', '.2g')}. The model takes "
+            "tablets to work as well after such a gap, but the trials behind it had none."
+        )
+    if death.applies_to(model) and visit.age_today < _YOUNG_AGE:
+        caveats.append(
+            "Survival after a metastasis was estimated in mostly older women. At her age it is probably too "
+            "long, so breast cancer deaths may be too few."
+        )
     low, high = PUBLISHED_AGES
     if not other_deaths:
         caveats.append("Deaths from other causes are left out, so her risk and gain are smaller than shown.")
@@ -59,7 +79,7 @@ def visit_caveats(
         caveats.append(f"Death from other causes is extrapolated: its formula covers ages {low} to {high}.")
     source, end = known_until(model, other_deaths)
     if len(beyond := horizons[visit.years_since_diagnosis + horizons > end]):
-        which = f"The figures at {' and '.join(f'{years:g}' for years in beyond)} years"
+        which = f"The figures at {' and '.join(f'{years:g}' for years in beyond)} years from today"
         which = "All her figures" if len(beyond) == len(horizons) else which
         caveats.append(f"{which} are extrapolation: {source} ends {end:.0f} years after diagnosis.")
     return caveats
@@ -75,6 +95,16 @@ def known_until(model: Model, other_deaths: bool) -> tuple[str, float]:
 def beyond_the_trials(model: Model, visit: Visit, plans: Sequence[Plan]) -> bool:
     longest = max(years_in(plan.episodes) for plan in plans)
     return model.eliminates and longest > 0 and visit.years_of_therapy + longest > TRIALS_END_YEARS + 0.5
+
+
+def restarts(model: Model, visit: Visit, plans: Sequence[Plan]) -> bool:
+    """Whether a plan starts after a year or more without therapy."""
+    return model.eliminates and _years_off(visit) >= _LONG_GAP_YEARS and any(plan.episodes for plan in plans)
+
+
+def _years_off(visit: Visit) -> float:
+    ended = [stop for _, stop, *_ in (*visit.therapy, *visit.patient.chemotherapy)]
+    return visit.years_since_diagnosis - max(ended, default=0)
 
 
 def needs_suppression(visit: Visit, plans: Sequence[Plan]) -> bool:
@@ -126,6 +156,11 @@ def understates_late_risk(model: Model, diameter_mm: float) -> bool:
     A model that takes no screening history has learnt when metastases appear from outcomes alone.
     """
     return model.takes_screening and not model["dormant_ratio"] and diameter_mm > _LARGE_MM
+
+
+def unlike_its_women(model: Model, visit: Visit) -> bool:
+    """Whether she is outside the model's population, or her cancer outside the range of its cohort."""
+    return bool(outside_population(model, visit) or outside_ranges(model, [visit.following((), model, None)]))
 
 
 def outside_population(model: Model, visit: Visit) -> list[str]:

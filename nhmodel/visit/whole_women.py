@@ -22,6 +22,7 @@ _FALSE_EFFECT = np.array([1e7, 1e7, 1e7, 1e7, 1e7, 0.05])
 _OFF_BY_ONE = np.array([1e4, 1e4, 1e4, 1, 1, 0.5])
 _UNDONE = np.array([1e3, 1e3, 0, 0.5, 0, 0])
 _NEGATIVE = 1e9
+_FAR, _FIRSTS_TRIED = 1.5, 8
 
 
 def whole_women(figures: Figures) -> dict[str, Interval]:
@@ -37,8 +38,7 @@ def whole_women(figures: Figures) -> dict[str, Interval]:
     exact = np.stack(chosen, axis=-1) @ _FOLLOW + _OF_100
     counts, earlier = np.empty_like(exact), np.zeros_like(exact[:, 0])
     for horizon, now in enumerate(exact.swapaxes(0, 1)):
-        first = _nearest(now[:1], earlier[:1])
-        counts[:, horizon] = earlier = np.vstack([first, _nearest(now[1:], earlier[1:], first, now[:1])])
+        counts[:, horizon] = earlier = _together(now, earlier)
     whole = dict(zip(_COUNTS, np.moveaxis(counts, -1, 0), strict=True))
     whole["gain"] = whole["neither"] - whole["neither"][:1]
     whole["fewer"] = whole["metastasis"][:1] - whole["metastasis"]
@@ -46,13 +46,28 @@ def whole_women(figures: Figures) -> dict[str, Interval]:
     return {name: _with_range(whole[name], figure) for name, figure in figures.items()}
 
 
-def _nearest(
+def _together(exact: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """The first plan's best rounding, or its next best if that one spoils another plan's.
+
+    It does so by forcing a count far from the exact figure, or below its count at the earlier horizon.
+    """
+    tried = []
+    for first in _ranked(exact[:1], earlier[:1])[0, :, None]:
+        counts = np.vstack([first, _ranked(exact[1:], earlier[1:], first, exact[:1])[:, 0]])
+        off = np.abs(counts - exact)[:, : len(OUTCOMES)]
+        if off[0].max() < 1 and off.max() < _FAR and (counts >= earlier)[:, :2].all():
+            return counts
+        tried.append(counts)
+    return tried[0]
+
+
+def _ranked(
     exact: np.ndarray,
     earlier: np.ndarray,
     first: np.ndarray | None = None,
     exact_first: np.ndarray | float = 0,
 ) -> np.ndarray:
-    """For each row, the rounding that costs least; against the `first` plan's, if that is given."""
+    """For each row, the roundings from the cheapest on; against the `first` plan's, if that is given."""
     effect = (exact - exact_first)[:, None]
     target = effect + (0 if first is None else first)
     options = (np.floor(target[..., [0, 1, 3]]) + _NEARBY) @ _FOLLOW + _OF_100
@@ -61,7 +76,7 @@ def _nearest(
     cost += _NEGATIVE * (options < 0).any(axis=-1)
     if first is not None:
         cost += ((options != first) & (np.sign(options - first) * effect < 0.5)) @ _FALSE_EFFECT
-    return options[np.arange(len(exact)), cost.argmin(axis=1)]
+    return options[np.arange(len(exact))[:, None], cost.argsort(axis=1, kind="stable")[:, :_FIRSTS_TRIED]]
 
 
 def _with_range(count: np.ndarray, exact: Interval) -> Interval:

@@ -93,8 +93,10 @@ def test_a_detection_mode_with_an_unknown_history_places_the_regular_screens(cli
 
 def test_trials_prints_the_librarys_table(cli, stockholm, tmp_path):
     run = cli("trials", "--carryover-slowing", 1.5, "--report", tmp_path / "trials.html")
-    expected = nh.compare_trials(stockholm.edit(carryover_slowing=1.5), carryover=True).table
-    pd.testing.assert_frame_equal(run.table, expected)
+    expected = nh.compare_trials(stockholm.edit(carryover_slowing=1.5), carryover=True)
+    pd.testing.assert_frame_equal(run.table.astype({"agrees": "boolean"}), expected.table)
+    deaths = cli("trials", "--carryover-slowing", 1.5, "--table", "mortality").table
+    pd.testing.assert_frame_equal(deaths.astype({"agrees": "boolean"}), expected.mortality)
     assert "stockholm (reconstructed, edited)" in run.err and "edited" in (
         tmp_path / "trials.html"
     ).read_text(encoding="utf-8")

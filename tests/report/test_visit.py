@@ -236,3 +236,22 @@ def test_the_trials_report_tells_both_facts_and_follows_the_model(stockholm):
     assert "more benefit" in answer and "rebound" in answer
     weak = nh.trials_report(nh.compare_trials(stockholm.edit(therapy_slowing=1.02))).answer
     assert "rebound" not in weak and "more benefit" not in weak
+
+
+@pytest.mark.parametrize(
+    ("details", "on_the_page", "on_her_sheet"),
+    [
+        ({"nodes": 25}, "More count as 10", "you differ from the women studied"),
+        ({"diameter": 250}, "fitted to tumours of", "you differ from the women studied"),
+        ({"years_since_diagnosis": 9}, "no treatment for 4 years", "no long gap"),
+        ({"age": 35}, "mostly older women", ""),
+    ],
+)
+def test_she_is_told_where_the_model_was_not_tested(details, on_the_page, on_her_sheet):
+    def said(**changes):
+        report = nh.patient_report(outlook_of(SYNTHESIS, **{"nodes": 2, "grade": 2} | changes))
+        return " ".join(report.warnings), " ".join(report.handout.blocks[-1].items)
+
+    (page, sheet), usual = said(**details), " ".join(said())
+    assert on_the_page in page and on_her_sheet in sheet
+    assert on_the_page not in usual and not (on_her_sheet and on_her_sheet in usual)

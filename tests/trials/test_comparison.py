@@ -48,7 +48,8 @@ def test_a_simulated_trial_gives_the_same_ratio(stockholm):
     table = nh.compare_trials(stockholm).table
     assert table.model[1] == pytest.approx(rises[0] / rises[1], rel=0.03)
     assert table.model[2] > 1 and not table.agrees[1] and not table.fitted.any()
-    assert table.model.isna().tolist() == table.comparison.str.startswith("Chemo").tolist()
+    cannot_run = table.comparison.str.startswith("Chemo").tolist()
+    assert table.model.isna().tolist() == table.agrees.isna().tolist() == cannot_run
     assert table.attrs["model"] == "stockholm (reconstructed)"
 
 

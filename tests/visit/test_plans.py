@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import nhmodel as nh
@@ -117,6 +117,7 @@ def test_an_unknown_history_ranges_from_never_to_regularly_screened(stockholm):
 
 
 @settings(max_examples=60)
+@example(diameter=6, screens=None, age=76.1875, today=0, plans=[13], horizons=[14.390625])
 @given(
     diameter=st.floats(0.5, 300),
     screens=st.sampled_from([None, (), (1, 3, 5), (2, 4, 6)]),

@@ -120,6 +120,15 @@ def patient_caveats(
         caveats.append(UNNAMED_DRUG)
     if model.er_positive_only and any(patient.covariates.get("er") is None for patient in patients):
         caveats.append(ER_ASSUMED.format(model.name))
+    caveats += outside_ranges(model, patients)
+    if last_year > model.followup_years:
+        caveats.append(f"Figures past {model.followup_years:.3g} years are extrapolation for {model.name}.")
+    return caveats
+
+
+def outside_ranges(model: Model, patients: Sequence[Patient]) -> list[str]:
+    """Each size or covariate that lies beyond those of the model's cohort."""
+    caveats = []
     low, high = model.diameter_range_mm or (0, float("inf"))
     if any(not low <= patient.diameter_mm <= high for patient in patients):
         caveats.append(f"The model {model.name} was fitted to tumours of {low:.3g} to {high:.3g} mm only.")
@@ -136,8 +145,6 @@ def patient_caveats(
             caveats.append(
                 f"The model {model.name} was fitted to {item.column} of {low:g} to {high:g} only.{capped}"
             )
-    if last_year > model.followup_years:
-        caveats.append(f"Figures past {model.followup_years:.3g} years are extrapolation for {model.name}.")
     return caveats
 
 

@@ -107,6 +107,8 @@ def crossed(
 def check_applies(model: Model, patients: Sequence[Patient]) -> None:
     """Refuse a question that the model cannot answer."""
     if not isinstance(model, Model):
+        if isinstance(getattr(model, "model", None), Model):
+            raise InputError(f"The model is a {type(model).__name__}. Give its .model.")
         raise InputError(f"The model is {model!r}. Open it first, with load_model.")
     for patient in patients:
         if not isinstance(patient, Patient):

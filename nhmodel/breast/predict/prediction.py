@@ -89,7 +89,7 @@ def with_years_free(
     return free, area[..., np.searchsorted(edges, horizons)]
 
 
-def labelled(model: Model, **columns: np.ndarray) -> pd.DataFrame:
+def labelled(model: Model, /, **columns: Any) -> pd.DataFrame:
     """A table that names its model, with its status, in `attrs["model"]`."""
     table = pd.DataFrame(columns, copy=False)
     table.attrs["model"] = model.label

@@ -19,8 +19,10 @@ def answer(words: Wording, main: Wording | None) -> str:
     if "alive" in outlook.figures:
         lines.append(_survival(words))
     if words.unknown:
-        verb = "is" if words.unknown == ["grade"] else "are"
-        lines.append(f"Her {listed(words.unknown)} {verb} unknown, so these figures cover all possibilities.")
+        verb, may = ("is", "it may") if words.unknown == ["grade"] else ("are", "they may")
+        lines.append(
+            f"Her {listed(words.unknown)} {verb} unknown, so each figure is a range over what {may} be."
+        )
     if len(outlook.by_history) > 1:
         lines.append(_both_histories(words))
     if main:
@@ -75,15 +77,17 @@ def _gain(words: Wording) -> str:
 
 
 def _survival(words: Wording) -> str:
-    far = words.far
+    far, without = (
+        words.far,
+        "If they stop now" if words.outlook.visit.on_therapy else "With no endocrine therapy",
+    )
     text = (
-        f"After {words.years(far)}, {words.count('breast_death', 0, far)} in 100 would have died of breast "
-        f"cancer and {words.count('alive', 0, far)} would be alive"
+        f"{words.count('breast_death', 0, far)} in 100 would have died of breast cancer after "
+        f"{words.years(far)}, and {words.count('alive', 0, far)} would be alive."
     )
     if not words.plan:
-        return f"{text}."
-    without = "on stopping" if words.outlook.visit.on_therapy else "with no endocrine therapy"
-    return f"{text} {without}; with the plan, {_extra(words, 'survival_gain', far)} would be alive."
+        return text[0].upper() + text[1:]
+    return f"{without}, {text} With the plan, {_extra(words, 'survival_gain', far)} would be alive."
 
 
 def _both_histories(words: Wording) -> str:

@@ -22,16 +22,16 @@ def drug_table(words: Wording, half: bool) -> Table:
     drugs = list(dict.fromkeys(f.subject for f in findings))
     columns = {
         "Outcome": [f.outcome.capitalize() + f" ({f.subject})" * (len(drugs) > 1) for f in findings],
-        "Stop": [_per_100(f.stopping) for f in findings],
-        "Continue": [_per_100(f.continuing) for f in findings],
+        "Stop at 5": [_per_100(f.stopping) for f in findings],
+        "Go on": [_per_100(f.continuing) for f in findings],
         "Change": [_change(f) for f in findings],
     }
     sources = "; ".join(dict.fromkeys(f.source for f in findings))
     caption = (
-        "Per 100 women, from 5 more years after the first 5; cancers are counted over the next 10 years. Not "
-        f"adjusted to her age, risk or plan. From abstracts and tables: {sources}."
+        "Per 100 women in trials of 5 more years after the first 5. Cancers are counted from year 5 to 15. "
+        f"No figure is adjusted to her age, risk or plan. Read from abstracts and tables: {sources}."
     )
-    return Table(f"{listed(drugs).capitalize()} in trials: benefit and harms", columns, caption, half=half)
+    return Table(f"{listed(drugs).capitalize()} past year 5: benefit and harms", columns, caption, half=half)
 
 
 def opinions_table(words: Wording) -> Table | Text:
@@ -54,9 +54,9 @@ def opinions_table(words: Wording) -> Table | Text:
         said.append("None disagrees with us.")
     if rows:
         said.append(
-            "Close is within a fifth, or 1 in 100. Both sides are for 5 years of therapy in all, unless "
-            "the row says 10. Distant recurrence leaves out other deaths, and is for women free of it 5 "
-            "years after diagnosis."
+            "Close means within 1 in 100, or within a fifth of the rarer outcome. Both figures assume 5 "
+            "years of therapy in all, unless the row says 10. Distant recurrence ignores other deaths, and "
+            "is for women who are free of it 5 years after diagnosis."
         )
     citations = {"PREDICT": predict.SOURCE, "CTS5": cts5.SOURCE, "Pan": trial_figures.PAN.partition(", ")[2]}
     for row in {row.source.split()[0]: row for row in every}.values():

@@ -110,8 +110,9 @@ def table(words: Wording) -> Table:
 
 def survival_table(words: Wording) -> Table:
     caption = (
-        "These and the other deaths sum to 100. Rounding shows a difference between plans only if it is at "
-        "least half a woman. A woman spared a metastasis can still die of something else."
+        "Breast cancer deaths, the living and the other deaths above sum to 100. Plans get different whole "
+        "numbers only if they differ by half a woman or more. A woman spared a metastasis can still die of "
+        "something else."
     )
     columns = _row_names(words) | _columns(words, words.cells, ("breast_death", "alive", "survival_gain"))
     return Table("Their survival", columns, caption)
@@ -155,7 +156,7 @@ def each_year(words: Wording) -> Chart:
     caption = (
         f"Extra women {words.names['neither'].lower()} after {words.horizons[-1]}, against no more therapy. "
     )
-    caption += "A late year has less time to act by then."
+    caption += "Later years add less partly because they have less time to act."
     if outlook.model.eliminates:
         caption += " Trials of 7–8 years in all against 10 found less gain than this (IDEAL)."
     tested = TRIALS_END_YEARS - outlook.visit.years_of_therapy

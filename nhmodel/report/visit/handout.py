@@ -8,7 +8,7 @@ from nhmodel.report.parts.wording import model_label, shortened
 from nhmodel.report.visit.answer import is_untested
 from nhmodel.report.visit.forms import icon_array, icon_counts
 from nhmodel.report.visit.wording import Wording, about, listed, years_text
-from nhmodel.visit.caveats import beyond_the_trials, needs_suppression, outside_population
+from nhmodel.visit.caveats import beyond_the_trials, needs_suppression, restarts, unlike_its_women
 from nhmodel.visit.choices import with_article
 from nhmodel.visit.evidence import drug_findings
 
@@ -93,7 +93,7 @@ def _pictures(words: Wording) -> Text:
 def _choices(words: Wording) -> Table:
     plans, at = range(len(words.plans)), words.near
     columns = {"Out of 100 women": [_stopping(words), *(f"With {_plan(words, plan)}" for plan in plans[1:])]}
-    for name, heading in {"neither": f"Alive, not {_spread(words)}", "alive": "Alive in all"}.items():
+    for name, heading in {"neither": f"Alive, not {_spread(words)}", "alive": "All who are alive"}.items():
         if name in words.cells:
             counts = (words.count(name, plan, at) for plan in plans)
             columns[heading] = [
@@ -133,11 +133,12 @@ def _good_to_know(words: Wording, main: Wording | None) -> list[str]:
     if needs_suppression(visit, outlook.plans):
         items.append("Before the menopause, an aromatase inhibitor needs the ovaries switched off too.")
     doubts = {
-        "you differ from the women studied": bool(outside_population(outlook.model, visit)),
-        "they go beyond the studies": words.extrapolated[at]
-        or beyond_the_trials(outlook.model, visit, outlook.plans),
+        "you differ from the women studied": unlike_its_women(outlook.model, visit),
+        "they look further ahead than the studies": words.extrapolated[at],
+        "no trial gave tablets for so long": beyond_the_trials(outlook.model, visit, outlook.plans),
         "no trial tested so short a course": is_untested(words),
-        "in trials, going from 7 years to 10 added less": bool(words.found_less),
+        "the trials had no long gap in treatment": restarts(outlook.model, visit, outlook.plans),
+        "in trials, 10 years added less to 7 than shown here": bool(words.found_less),
         "they leave out other deaths": not outlook.assumed.other_deaths,
         "this model puts the benefit too early": outlook.model.slows,
         "the model has been altered": bool(outlook.model.edited),

@@ -23,10 +23,6 @@ from nhmodel.visit.visit import OWN_COLUMNS
 
 QUESTION = "Endocrine therapy: how long, and on which drug?"
 
-_TIMING = (
-    "In this model therapy only delays metastases, so the gain comes early and then fades. "
-    "In the trials it came later, and lasted."
-)
 _OTHER_DEATHS = (
     f"Other deaths follow {other_causes.SOURCE}, for average health at her age. They are taken to be "
     "independent of the cancer, and include no harm from therapy."
@@ -81,7 +77,10 @@ def _notes(words: Wording, main: Wording | None) -> Report:
         Text("What this model does not use", [not_used(outlook)], links=links),
     ]
     labels = [model_label(model), *([f"Main model, beside it: {main.outlook.model.label}"] if main else [])]
-    warnings = [*outlook.warnings, *[_TIMING] * (model.slows and not model.eliminates)]
+    warnings = [
+        *outlook.warnings,
+        *caveats.limits_on(model, "therapy") * (model.slows and not model.eliminates),
+    ]
     return Report(
         question=QUESTION,
         answer=answer(words, main),
@@ -147,7 +146,7 @@ def _inputs(words: Wording) -> dict[str, str]:
     if dies:
         median, age = dies.median_years, dies.usual_age.value
         inputs["Median survival after metastasis"] = (
-            f"{median.value:g} years ({median.status}), at age {age:g}"
+            f"{median.value:g} years at age {age:g} ({median.status}), adjusted to her age"
         )
     return inputs
 

@@ -16,6 +16,7 @@ def typed(session, name, value):
 def test_therapy_opens_on_the_papers_patient_with_synthesis_beside_it(session):
     report = reported(session, view="therapy")
     assert paper.OPENING_ANSWER in report.answer and "Only synthesis agrees" in report.answer
+    assert "Under synthesis, with 0 nodes and grade 2," in report.answer
     assert not report.warnings
 
 
