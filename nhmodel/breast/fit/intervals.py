@@ -10,15 +10,21 @@ import pandas as pd
 
 from nhmodel.breast.cohort.cohort import COLUMNS_THAT_MODELS_READ
 from nhmodel.breast.fit.plan import FitPlan
-from nhmodel.breast.fit.result import Fit
+from nhmodel.breast.fit.result import Fit, natural_values
 from nhmodel.breast.fit.search import PlanObjective, search
 from nhmodel.errors import InputError, checked_count
+from nhmodel.stats.ascent import Ascent
 from nhmodel.stats.delta import Z_95
-from nhmodel.stats.mle import Progress
+from nhmodel.stats.mle import Optimum, Progress
 from nhmodel.stats.profile import profile_interval
 from nhmodel.stats.replicates import MAX_REPLICATES, ReplicateFailed, run_replicates
 
 FEWEST_REPLICATES = 20
+
+_TOLERANCE = 1e-4  # log-likelihood left to gain: within 0.02 standard errors
+_MOST_STEPS = 20
+_FARTHEST = 5  # standard errors
+_LEAST_INFORMATION = 0.1  # in units of the scale: ten times that of a flat direction
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +93,7 @@ def bootstrap(
     needed = plan.cohort.columns.filter(list(dict.fromkeys(used)))
     plan = replace(plan, cohort=replace(plan.cohort, columns=needed, exclusions=()))
     run = run_replicates(
-        partial(_replicate, plan, result.borrowed_covariance),
+        partial(_replicate, plan, result.optimum, result.search.fineness, result.borrowed_covariance),
         replicates,
         seed,
         workers=workers,
@@ -104,12 +110,35 @@ def bootstrap(
     return Bootstrap(result.summary().estimate, draws, run.failures, run.seed)
 
 
-def _replicate(plan: FitPlan, borrowed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    plan = replace(plan, cohort=plan.cohort.subset(rng.integers(len(plan.cohort), size=len(plan.cohort))))
-    result = Fit(plan, search(plan), "")
-    if not result.has_estimates:
-        raise ReplicateFailed(result.optimum.message)
-    estimate, free = result.search.estimate.copy(), np.isin(list(plan.start.declared), plan.free)
+def _replicate(
+    plan: FitPlan, optimum: Optimum, fineness: float, borrowed: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    drawn = rng.integers(len(plan.cohort), size=len(plan.cohort))
+    estimate = _nearby_maximum(plan, drawn, optimum, fineness) if optimum.converged else None
+    if estimate is None:
+        plan = replace(plan, cohort=plan.cohort.subset(drawn))
+        if not (result := Fit(plan, search(plan), "")).has_estimates:
+            raise ReplicateFailed(result.optimum.message)
+        estimate = result.search.estimate.copy()
+    free = np.isin(list(plan.start.declared), plan.free)
     estimate[free] += rng.multivariate_normal(np.zeros(free.sum()), borrowed)
-    values = replace(result, search=replace(result.search, estimate=estimate)).values
+    values = natural_values(plan.start, estimate)
     return np.array([values[name] for name in plan.free])
+
+
+def _nearby_maximum(plan: FitPlan, drawn: np.ndarray, optimum: Optimum, fineness: float) -> np.ndarray | None:
+    """A resample's estimate, by a few steps from the fit's own. None if it needs a full search and verdict.
+
+    Each patient is computed once, and weighted by how often she was drawn. No information is measured.
+    """
+    rows, counts = np.unique(drawn, return_counts=True)
+    cohort = plan.cohort.subset(rows)
+    cohort = replace(cohort, columns=cohort.columns.assign(case_weight=counts * cohort.case_weight))
+    objective = PlanObjective(replace(plan, cohort=cohort), fineness)
+    ascent = Ascent(objective, optimum.estimate, optimum.bounds, optimum.scale, optimum.noise)
+    if not (np.isfinite(ascent.here.value) and ascent.climb(_TOLERANCE, _MOST_STEPS)):
+        return None
+    point, curvature = ascent.position * optimum.scale, ascent.here.curvature
+    near = (abs(point - optimum.estimate) < _FARTHEST * optimum.std_errors).all() and ascent.movable.all()
+    determined = curvature is not None and np.linalg.eigvalsh(curvature)[0] > _LEAST_INFORMATION
+    return objective.estimate(point) if near and determined else None

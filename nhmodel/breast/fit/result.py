@@ -200,8 +200,7 @@ class Fit(Shown):
     @property
     def values(self) -> dict[str, float]:
         """Every parameter where the search ended, on its natural scale."""
-        pairs = zip(self.plan.start.declared.values(), self.search.estimate, strict=True)
-        return {p.name: float(np.clip(p.to_natural_scale(fitted), *p.bounds)) for p, fitted in pairs}
+        return natural_values(self.plan.start, self.search.estimate)
 
     @property
     def _borrows_synthetic(self) -> bool:
@@ -240,3 +239,9 @@ class Fit(Shown):
         also = ", and the errors of the values that it held" * bool(self.plan.uncertain)
         names, matrix = [self._uncertain[row] for row in sound], self._covariance[np.ix_(sound, sound)]
         return Covariance.of(names, matrix, f"The observed information of the fit{also}.")
+
+
+def natural_values(model: Model, estimate: np.ndarray) -> dict[str, float]:
+    """Values like `Model.estimate`, by name, on their natural scales and within their bounds."""
+    pairs = zip(model.declared.values(), estimate, strict=True)
+    return {p.name: float(np.clip(p.to_natural_scale(fitted), *p.bounds)) for p, fitted in pairs}

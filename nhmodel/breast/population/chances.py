@@ -16,7 +16,7 @@ from nhmodel.breast.model.model import Model
 from nhmodel.errors import InputError
 from nhmodel.stats.delta import Interval, interval
 
-_FINENESS = 2  # of the estimate. The gradient serves only for limits, and takes the usual nodes
+FINENESS = 2  # of the estimate. The gradient serves only for limits, and takes the usual nodes
 _LEAST_RISK = 2e-4
 _AT_ONCE = 20_000  # patients, so that memory stays flat
 
@@ -28,9 +28,9 @@ class Chances:
     """
 
     def __init__(self, model: Model, cohort: Cohort) -> None:
-        self._model, self._possible = model, Possibilities.of(model, cohort, _FINENESS)
+        self._model, self._possible = model, Possibilities.of(model, cohort, FINENESS)
         exact = self._possible.cohort
-        self._kind, firsts = _kinds(model, exact)
+        self._kind, firsts = kinds(model, exact)
         # An entry after diagnosis makes the likelihood that of the outcome alone, given size and screens.
         distinct = exact.subset(firsts)
         self._distinct = replace(
@@ -56,7 +56,7 @@ class Chances:
         for first in range(0, len(self._distinct), _AT_ONCE):
             some = self._distinct.subset(slice(first, first + _AT_ONCE))
             censored = replace(some, followup_years=np.full(len(some), float(years)))
-            logs = ExactLikelihood(model, censored, _FINENESS, ())(model.estimate)[0].clip(max=0)
+            logs = ExactLikelihood(model, censored, FINENESS, ())(model.estimate)[0].clip(max=0)
             if not np.isfinite(logs).all():
                 raise InputError(
                     "With these values almost nobody is free of metastasis then. Check the patients' "
@@ -72,7 +72,7 @@ def with_limits(stack: np.ndarray) -> Interval:
     return interval(free + (stack - stack[0]) * np.minimum((1 - free) / _LEAST_RISK, 1), "logit")
 
 
-def _kinds(model: Model, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
+def kinds(model: Model, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
     """A number that alike patients share, and the position of the first with each number."""
     treatment = cohort.treatment_for(model)
     periods = [vars(each).values() for each in (treatment.therapy, treatment.chemotherapy)]

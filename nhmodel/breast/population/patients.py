@@ -8,7 +8,7 @@ import pandas as pd
 
 from nhmodel.breast.cohort.cohort import UNKNOWN, Cohort
 from nhmodel.breast.cohort.reading import open_tables, read_cohort
-from nhmodel.breast.cohort.registry.fields import FIELDS
+from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS, FIELDS
 from nhmodel.breast.cohort.registry.mapping import Mapping, MappingSource
 from nhmodel.breast.cohort.words import EXACT
 from nhmodel.breast.fit.residuals import patient_ids
@@ -20,6 +20,7 @@ from nhmodel.tables.cells import header_key
 from nhmodel.tables.table import UserTable
 
 _OF_THE_OUTCOME = ("metastasis", "last_contact", "death", "contralateral", "emigration", "local_", "entry")
+_SIZES = ("diameter_mm", "size_class", *CLASS_LIMITS)
 _STAND_INS = {"followup_years": float(MAX_YEARS), "metastasis": 0, "detection": "symptomatic"}
 
 
@@ -111,6 +112,12 @@ def _without_outcome(table: UserTable, stated: Mapping) -> tuple[UserTable, Mapp
     unread = {
         name: None for name in FIELDS["patients"] if name == "id" or any(p in name for p in _OF_THE_OUTCOME)
     }
+    # Here, so that an error lists her own columns and no stand-in.
+    named = {name: each.column for name, each in stated.columns("patients").items() if each}
+    for name in named.keys() - {*unread, *stand_ins}:
+        table.require(named[name])
+    if named.keys().isdisjoint(_SIZES):
+        table.require(*_SIZES)
     own: dict[str, Any] = {name: {"column": f"stand-in {place}"} for place, name in enumerate(stand_ins)}
     own["followup_years"]["unit"] = "years"
     unwanted = {table.find(name) for name in unread} - {None}

@@ -12,7 +12,8 @@ from nhmodel.breast.cohort.strata import Strata, stratify
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.patient import Patient
 from nhmodel.breast.model.treatment import Episodes, Periods, checked_episodes
-from nhmodel.breast.population.chances import Chances, with_limits
+from nhmodel.breast.population.chances import with_limits
+from nhmodel.breast.population.means import mean_curves
 from nhmodel.breast.population.patients import notes_on, read_patients
 from nhmodel.breast.population.table import checked_given, described
 from nhmodel.breast.predict import caveats
@@ -116,7 +117,9 @@ def standardise(
     step = next(step for step in _STEPS_YEARS if step * _MOST_STEPS >= horizons[-1] - given)
     grid = np.union1d(np.arange(given, horizons[-1], step), horizons)
     both = [_taking(women, schedule) for schedule in schedules]
-    first, second = _means(model, both, members * women.case_weight, grid, progress)
+    weights, report = members * women.case_weight, progress or (lambda fraction, message: None)
+    means = mean_curves(model, both[0], schedules, weights, grid, report)
+    first, second = (means[:, :, place].reshape(len(means), -1) for place in (0, 1))
     gain = interval(np.where(abs(second - first)[0] > _NO_GAIN, second - first, 0))
     columns = {
         "group": np.repeat(names, len(grid)),
@@ -189,19 +192,6 @@ def _groups(cohort: Cohort, by: Strata) -> tuple[list[str], np.ndarray]:
     groups = stratify(cohort, by)
     own = groups.codes == np.arange(len(groups.categories))[:, None]
     return [EVERYONE, *groups.categories], np.vstack([everyone, own])
-
-
-def _means(
-    model: Model, both: list[Cohort], weights: np.ndarray, grid: np.ndarray, progress: Progress | None
-) -> np.ndarray:
-    """For each cohort, a stack of each group's mean curve from the first time on, group after group."""
-    chances, sums = [Chances(model, each) for each in both], []
-    for done, year in enumerate(grid):
-        if progress:
-            progress(done / len(grid), f"Year {year:g} of {grid[-1]:g}")
-        sums.append([each.at(year) @ weights.T for each in chances])
-    totals = np.moveaxis(np.array(sums), 0, -1)
-    return (totals / totals[..., :1]).reshape(2, len(model.stack), -1)
 
 
 def _needed_to_treat(gain: Interval) -> Interval:

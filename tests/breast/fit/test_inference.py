@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import chi2
 
 import nhmodel as nh
+from nhmodel.breast.fit.intervals import _nearby_maximum, _replicate
 from tests.breast.fit.test_fitting import SIZE_ALONE
 
 FREE = ["seeding_scale", "gamma_rate", "therapy_slowing"]
@@ -69,6 +70,24 @@ def test_the_bootstrap_agrees_with_the_information_and_resumes(result, tmp_path)
     assert run.summary().std_error.to_numpy() == pytest.approx(result.summary().std_error, rel=0.3)
     with pytest.raises(nh.InputError, match="between 20 and"):
         nh.bootstrap(result, 3)
+
+
+def test_a_replicate_is_the_fit_to_its_resample(truth, cohort, result, monkeypatch):
+    monkeypatch.setattr("nhmodel.breast.fit.intervals.search", None)  # which an easy replicate does without
+    drawn = np.random.default_rng(1).integers(len(cohort), size=len(cohort))
+    known = np.zeros((len(FREE),) * 2)
+    draw = _replicate(result.restart, result.optimum, 1, known, np.random.default_rng(1))
+    refit = nh.fit(truth, cohort.subset(drawn), FREE).summary()
+    assert (abs(draw - refit.estimate) < 0.03 * refit.std_error).all()
+
+
+def test_a_resample_without_a_rare_category_gets_the_full_search(truth, cohort):
+    rare = np.arange(400) < 25
+    few = cohort.subset(slice(400))
+    few = replace(few, columns=few.columns.assign(rare=rare * 1.0))
+    fit = nh.fit(truth, few, "seeding_scale", covariates=["seeding:rare"])
+    assert _nearby_maximum(fit.restart, np.arange(400), fit.optimum, 1) == pytest.approx(fit.search.estimate)
+    assert _nearby_maximum(fit.restart, np.flatnonzero(~rare), fit.optimum, 1) is None
 
 
 def test_the_carryover_test_matches_two_separate_fits(truth, result, cohort):

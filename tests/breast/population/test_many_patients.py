@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import nhmodel as nh
+from nhmodel.breast.population.patients import read_patients
 from nhmodel.report.population import population_report
 from tests.reference import paper
 
@@ -152,6 +153,20 @@ def test_each_group_is_the_mean_of_its_women_and_a_weight_is_a_repeat():
     assert weighted.iloc[0, 2:].tolist() == pytest.approx(table.iloc[0, 2:].tolist(), rel=1e-3)
 
 
+@pytest.mark.parametrize("name", ["stockholm", "synthesis"])
+def test_a_large_cohorts_sample_gives_the_mean_and_limits_of_all(name, monkeypatch):
+    model = nh.load_model(name)
+    cohort = nh.simulate(model, 900, seed=1)
+    sampled = nh.standardise(model, cohort, years=[5, 10]).summary()
+    monkeypatch.setattr("nhmodel.breast.population.means._SAMPLE", 900)
+    whole = nh.standardise(model, cohort, years=[5, 10]).summary()
+    assert sampled.gain[0] == 0 and sampled.gain[1] != whole.gain[1]
+    for column in ("baseline", "gain"):
+        assert sampled[column].tolist() == pytest.approx(whole[column], abs=1e-5)
+        ours, theirs = (each[f"{column}_upper"] - each[f"{column}_lower"] for each in (sampled, whole))
+        assert ours.tolist() == pytest.approx(theirs, rel=0.02)
+
+
 def test_the_limits_match_draws_from_the_covariance(stockholm):
     row = nh.standardise(stockholm, WOMEN, years=[10]).summary().iloc[0]
     errors, rng = stockholm.covariance, np.random.default_rng(1)
@@ -200,6 +215,15 @@ def test_a_question_that_has_no_answer_is_refused(stockholm, cahres):
         nh.standardise(stockholm, WOMEN, years=[5], given_years=5)
     with pytest.raises(nh.InputError, match="The patient is a dict"):
         nh.predict(stockholm, {"diameter_mm": 20})
+
+
+def test_a_missing_column_is_named_among_her_own():
+    for table, mapping in (
+        (WOMEN.rename(columns={"diameter_mm": "T"}), None),
+        (WOMEN, {"diameter_mm": "mm"}),
+    ):
+        with pytest.raises(nh.InputError, match=r"has no column '(diameter_)?mm'.*'grade', 'er'\.$"):
+            read_patients(table, mapping)
 
 
 def test_the_commands_take_a_file(cli, tmp_path):
