@@ -53,12 +53,15 @@ def score(
         NPI.name if NPI.name in names else names[0],
         NO_MODEL_COMPETING if competes else NO_MODEL,
     )
-    frames = _tables(entries, observed, reference, estimator)
-    frames["models"] = pd.DataFrame([_described(entry, whole, endpoint, horizon) for entry in entries])
-    frames["scores"] = frames["scores"].merge(frames["models"][_FLAGS], how="left").assign(scored=len(rows))
+    models = pd.DataFrame(
+        [_described(entry, whole, endpoint, horizon) | {"among": among} for entry in entries]
+    )
+    by_model = _rows(entries, observed, reference, estimator)
+    frames: Any = {table: _stacked(by_model, table, among) for table in tables.COLUMNS}
+    flagged = frames["scores"].drop(columns="among").merge(models[_FLAGS], how="left")
+    frames["scores"] = flagged.assign(scored=len(rows), among=among)
     hosts = [entry.predictor for entry in entries if not entry.guest]
     counts = int(last.failed.sum()), _followed(observed.years, observed.event, horizon)
-    labelled: Any = {name: frame.assign(among=among) for name, frame in frames.items()}
     return Validation(
         request=request,
         rows=rows,
@@ -76,7 +79,8 @@ def score(
         warnings=tuple(caveats.warnings(hosts, whole, endpoint, horizon, *counts)),
         notes=(*cohort.notes, *_notes(cohort, observed, competes)),
         reference=reference,
-        **labelled,
+        models=models,
+        **frames,
     )
 
 
@@ -134,9 +138,10 @@ def _described(entry: Scored, cohort: Cohort, endpoint: str, years: float) -> di
     }
 
 
-def _tables(
+def _rows(
     entries: Sequence[Scored], observed: Observed, reference: str, estimator: str
-) -> dict[str, pd.DataFrame]:
+) -> dict[str, dict[str, tables.Rows]]:
+    """By model, and then by table."""
     scores, rows = {}, {}
     for predictor, predicted, _ in entries:
         scores[predictor.name], rows[predictor.name] = tables.model_tables(
@@ -146,17 +151,17 @@ def _tables(
         if name != reference:
             gaps = {score: own[score] - scores[reference][score] for score in ("auc", "harrell_c")}
             rows[name]["differences"] = tables.score_rows(gaps)
-    rows[estimator] = tables.observed_tables(observed)
-    return {
-        table: _stacked({name: own[table] for name, own in rows.items() if table in own}, columns)
-        for table, columns in tables.COLUMNS.items()
-    }
+    return rows | {estimator: tables.observed_tables(observed)}
 
 
-def _stacked(by_model: dict[str, tables.Rows], columns: Sequence[str]) -> pd.DataFrame:
+def _stacked(by_model: dict[str, dict[str, tables.Rows]], table: str, among: str) -> pd.DataFrame:
     """One table of every model's rows. It has its columns even with no rows."""
-    if not by_model:
-        return pd.DataFrame(columns=["model", *columns])
-    model = np.repeat(list(by_model), [len(rows[columns[0]]) for rows in by_model.values()])
-    joined = {name: np.concatenate([rows[name] for rows in by_model.values()]) for name in columns}
-    return pd.DataFrame({"model": model, **joined})
+    own, columns = (
+        {name: rows[table] for name, rows in by_model.items() if table in rows},
+        tables.COLUMNS[table],
+    )
+    if not own:
+        return pd.DataFrame(columns=["model", *columns, "among"])
+    lengths = [len(rows[columns[0]]) for rows in own.values()]
+    joined = {name: np.concatenate([rows[name] for rows in own.values()]) for name in columns}
+    return pd.DataFrame({"model": np.repeat(list(own), lengths), **joined, "among": among}, copy=False)

@@ -116,7 +116,7 @@ def _predict_all(request: Request, cohort: Cohort, report: Progress) -> tuple[li
             if not usable.any():
                 why = " or ".join(reason for reason, rows in reasons.items() if rows.any())
                 raise InputError(f"It can predict for none of the patients: all are among those {why}.")
-            predicted = predictor.predict(cohort.subset(usable), request.task)
+            predicted = predictor.predict(cohort if usable.all() else cohort.subset(usable), request.task)
             entries.append(_Entry(predictor, reasons, usable, predicted))
         except InputError as error:
             skipped[predictor.name] = str(error)

@@ -6,16 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nhmodel.breast.cohort.cohort import UNKNOWN, Cohort
+from nhmodel.breast.cohort.cohort import Cohort
 from nhmodel.breast.cohort.reading import open_tables, read_cohort
 from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS, FIELDS
 from nhmodel.breast.cohort.registry.mapping import Mapping, MappingSource
 from nhmodel.breast.cohort.words import EXACT
 from nhmodel.breast.fit.residuals import patient_ids
-from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.treatment import MAX_YEARS
-from nhmodel.breast.predict import caveats
-from nhmodel.plurals import counted
 from nhmodel.tables.cells import header_key
 from nhmodel.tables.table import UserTable
 
@@ -78,29 +75,6 @@ def read_patients(
     return Patients(
         table.text(header).to_numpy(object) if header else np.arange(1, len(table) + 1), problems, cohort
     )
-
-
-def notes_on(model: Model, cohort: Cohort, last_year: float) -> list[str]:
-    """What is assumed of these patients, and where they go beyond what the model knows."""
-    notes = [*cohort.notes, *cohort.assumptions_for(model), *caveats.model_caveats(model)]
-    if not model.takes_screening:
-        notes.append(f"The model {model.name} takes no screening history.")
-    elif unknown := int((cohort.detection == UNKNOWN).sum()):
-        notes.append(
-            f"The screening history of {counted(unknown, 'patient')} is unknown, so none is used for them."
-        )
-    given = cohort.inputs_for(model)
-    ranges = [("diameter_mm", cohort.diameter_mm, model.diameter_range_mm or (0, np.inf))]
-    ranges += [(i.column, given[i.column], i.observed_range) for i in model.inputs if not i.levels]
-    for column, values, (low, high) in ranges:
-        if outside := int(((values < low) | (values > high)).sum()):
-            notes.append(
-                f"The model {model.name} was fitted to {column} of {low:.3g} to {high:.3g} only. Outside "
-                f"that range here: {counted(outside, 'patient')}."
-            )
-    if last_year > model.followup_years:
-        notes.append(f"Figures past {model.followup_years:.3g} years are extrapolation for {model.name}.")
-    return notes
 
 
 def _without_outcome(table: UserTable, stated: Mapping) -> tuple[UserTable, Mapping]:

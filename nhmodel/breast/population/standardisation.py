@@ -14,7 +14,8 @@ from nhmodel.breast.model.patient import Patient
 from nhmodel.breast.model.treatment import Episodes, Periods, checked_episodes
 from nhmodel.breast.population.chances import with_limits
 from nhmodel.breast.population.means import mean_curves
-from nhmodel.breast.population.patients import notes_on, read_patients
+from nhmodel.breast.population.notes import notes_on
+from nhmodel.breast.population.patients import read_patients
 from nhmodel.breast.population.table import checked_given, described
 from nhmodel.breast.predict import caveats
 from nhmodel.breast.predict.curves import check_applies, checked_carryover, checked_years

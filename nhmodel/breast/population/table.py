@@ -9,7 +9,8 @@ from nhmodel.breast.cohort.cohort import Cohort
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.treatment import MAX_YEARS
 from nhmodel.breast.population.chances import Chances, with_limits
-from nhmodel.breast.population.patients import Patients, notes_on
+from nhmodel.breast.population.notes import notes_on
+from nhmodel.breast.population.patients import Patients
 from nhmodel.breast.predict import caveats
 from nhmodel.breast.predict.curves import checked_years
 from nhmodel.breast.predict.prediction import labelled
