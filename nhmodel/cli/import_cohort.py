@@ -56,7 +56,7 @@ def import_cohort(
     import pandas as pd
 
     import nhmodel as nh
-    from nhmodel.breast.cohort.registry.gaps import spare_columns
+    from nhmodel.breast.cohort.registry.lacking import spare_columns
     from nhmodel.report.cohort.importing import import_report, mapping_table
     from nhmodel.tables.cells import listed
     from nhmodel.tables.exclusions import problem_rows

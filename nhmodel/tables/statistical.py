@@ -59,8 +59,11 @@ def read_statistical(file: Upload, suffix: str, encoding: str | None, max_rows: 
             column = widened(column.astype(np.float32))
         if period := re.match("%-?t([wmqh])", formats[name]):
             column = _stata_periods(column, period[1])
-        unknown = (frame[name].isna() & coded[name].notna()) & ~_labelled(coded[name], labels, _NOTHING_LABEL)
-        unknown |= _labelled(coded[name], labels, _UNKNOWN_LABEL)
+        unknown = _labelled(coded[name], labels, _UNKNOWN_LABEL)
+        if frame is not coded:
+            unknown |= (
+                frame[name].isna() & coded[name].notna() & ~_labelled(coded[name], labels, _NOTHING_LABEL)
+            )
         frame[name] = column.astype(object).mask(unknown, "unknown") if unknown.any() else column
         value_labels[name] = {code_key(code): str(label) for code, label in labels.items()}
     described = {name: label for name, label in about.column_names_to_labels.items() if label}

@@ -15,8 +15,12 @@ def control(app, label):
     return app.page.get_by_label(label, exact=True)
 
 
-def test_both_metabric_files_load_unedited(visit, shared_data, cahres):
+def test_the_real_cohorts_load_unedited(visit, shared_data, cahres):
     app = visit("view=goodness-of-fit&model=cahres")
+    for name, count in (("rotterdam.csv", "2,982"), ("tamoxifen-series.csv", "504")):
+        control(app, "Upload a cohort").set_input_files(shared_data / name)
+        expect(app.answer).to_contain_text(f"Among {count} patients")
+
     control(app, "Upload a cohort").set_input_files(path := shared_data / "metabric-distant-relapse.tsv")
     expect(control(app, "Time to metastasis or censoring")).to_have_value("TDR_20")
     app.press("Use this cohort")
@@ -97,10 +101,3 @@ def test_a_look_at_the_cohort_keeps_its_column_out_of_the_address(visit, stockho
     )
     assert patients == [100, 200]
     assert app.query == {"view": "data", "look": PRIVATE} and "onerror" not in app.page.url.partition("#")[0]
-
-
-def test_rotterdam_and_the_tamoxifen_series_load_unedited(visit, shared_data):
-    app = visit("view=goodness-of-fit&model=cahres")
-    for name, count in (("rotterdam.csv", "2,982"), ("tamoxifen-series.csv", "504")):
-        control(app, "Upload a cohort").set_input_files(shared_data / name)
-        expect(app.answer).to_contain_text(f"Among {count} patients")

@@ -20,7 +20,7 @@ from nhmodel.breast.cohort.registry.fields import (
     STANDARD_COLUMNS,
     Role,
 )
-from nhmodel.breast.cohort.registry.gaps import conflicting_time, spare_dates
+from nhmodel.breast.cohort.registry.lacking import conflicting_time, spare_dates
 from nhmodel.breast.cohort.registry.linking import exclude_repeats
 from nhmodel.breast.cohort.registry.lists import Lists
 from nhmodel.breast.cohort.registry.mapping import Mapping

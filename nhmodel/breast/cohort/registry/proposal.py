@@ -7,7 +7,7 @@ from typing import Any
 
 from nhmodel.breast.cohort.cohort import MAX_PATIENTS
 from nhmodel.breast.cohort.registry.fields import COVARIATES, DEATH_COLUMNS, ROLES, Role
-from nhmodel.breast.cohort.registry.gaps import lacking_columns, open_ends
+from nhmodel.breast.cohort.registry.lacking import lacking_columns, open_ends
 from nhmodel.breast.cohort.registry.layouts import SEER_CAUSE
 from nhmodel.breast.cohort.registry.mapping import Columns, Mapping
 from nhmodel.breast.cohort.registry.matching import match_columns, match_tables, standard_header
