@@ -194,6 +194,19 @@ def fit_history(
     model: Model, cohort: nh.Cohort, names: Sequence[str] = tuple(HISTORY)
 ) -> tuple[Model, np.ndarray, np.ndarray]:
     """Step 2, with its covariance given step 1, and how its estimates move with those of step 1."""
+    objective = history_objective(model, cohort, names)
+    best = maximise(objective, _point(model, names), names=list(names), noise=0.05)
+    if not best.converged:
+        raise SystemExit(best.message)
+    pulls = _slopes(
+        lambda point: objective(best.estimate, _at(model, TREATMENT, point)).gradient,
+        _point(model, TREATMENT),
+    )
+    return _at(model, names, best.estimate), best.covariance, best.covariance @ pulls
+
+
+def history_objective(model: Model, cohort: nh.Cohort, names: Sequence[str]) -> Callable[..., Evaluation]:
+    """The log-likelihood of the cohort and of Pan's table, at a point of these parameters."""
     likelihood, rows = (
         Likelihood(model, cohort, 3, names),
         [list(model.declared).index(name) for name in names],
@@ -213,14 +226,7 @@ def fit_history(
             scores[rows] @ scores[rows].T + slopes @ slopes.T,
         )
 
-    best = maximise(objective, _point(model, names), names=list(names), noise=0.05)
-    if not best.converged:
-        raise SystemExit(best.message)
-    pulls = _slopes(
-        lambda point: objective(best.estimate, _at(model, TREATMENT, point)).gradient,
-        _point(model, TREATMENT),
-    )
-    return _at(model, names, best.estimate), best.covariance, best.covariance @ pulls
+    return objective
 
 
 def outside_cohorts(folder: Path) -> list[nh.Cohort]:

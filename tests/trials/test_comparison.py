@@ -74,8 +74,12 @@ def test_synthesis_is_within_a_standard_error_of_the_prototype():
 def test_synthesis_is_where_both_steps_of_its_script_stay(shared_data):
     cohort = make_synthesis.read_er_positive_metabric(shared_data)
     assert (len(cohort), cohort.metastasis.sum(), cohort.digest) == (1434, 405, SYNTHESIS.cohort_digest)
-    again = make_synthesis.fit_history(make_synthesis.fit_trials(SYNTHESIS)[0], cohort)[0]
+    again, names = make_synthesis.fit_trials(SYNTHESIS)[0], list(make_synthesis.HISTORY)
     assert again.estimate == pytest.approx(SYNTHESIS.estimate, abs=0.01)
+    shipped = SYNTHESIS.estimate[[list(SYNTHESIS.declared).index(name) for name in names]]
+    _, gradient, information = make_synthesis.history_objective(again, cohort, names)(shipped)
+    newton_step = np.linalg.solve(information, gradient)
+    assert newton_step == pytest.approx(0, abs=0.01)
 
 
 def test_the_shipped_checks_are_those_of_the_outside_cohorts(shared_data):
