@@ -57,7 +57,7 @@ def _synthesis(sizes: Iterator[float]) -> Iterator[Row]:
         patient = nh.Patient(next(sizes), therapy=[(0, 5)])
         return nh.compare_plans(model, nh.Visit(patient, age_at_diagnosis=60, **known))  # type: ignore[arg-type]
 
-    def move(**known: int | None) -> None:
+    def move(**known: float | None) -> None:
         view.param.update(diameter=next(sizes), **known)
 
     known = outlook(nodes=2, grade=2)
@@ -65,8 +65,11 @@ def _synthesis(sizes: Iterator[float]) -> Iterator[Row]:
     jobs = {
         "synthesis: 4 plans to 15 years, with survival and ranges": lambda: outlook(nodes=2, grade=2).counts,
         "the same, with unknown nodes and grade": lambda: outlook().counts,
-        "the view, for a slider move": lambda: move(nodes=2, grade=2),
-        "the view, with unknown nodes and grade": lambda: move(nodes=None, grade=None),
+        "the view, for a slider move": lambda: move(nodes=2, grade=2, years_since=5),
+        "the view, with unknown nodes and grade": lambda: move(nodes=None, grade=None, years_since=5),
+        "the view, for a move of today, which changes every plan": lambda: move(
+            nodes=2, grade=2, years_since=next(sizes) - 15
+        ),
         "her take-home sheet": report.to_html,
         "the page for her notes": notes.to_html,
         "CTS5 for 100,000 women": lambda: nh.cts5(diameter_mm=np.full(100_000, 20), nodes=1, grade=2, age=60),

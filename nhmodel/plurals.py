@@ -1,4 +1,6 @@
-"""A number with its noun, for messages in every layer."""
+"""A number with its noun, and a list in words, for messages in every layer."""
+
+from collections.abc import Sequence
 
 
 def counted(number: float, noun: str, spec: str = ",", plural: str = "") -> str:
@@ -9,3 +11,11 @@ def counted(number: float, noun: str, spec: str = ",", plural: str = "") -> str:
     """
     text = format(number, spec)
     return f"{text} {noun if text == '1' else plural or noun + 's'}"
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    """
+    >>> listed(["nodes", "grade", "age"], "or")
+    'nodes, grade or age'
+    """
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -12,9 +12,10 @@ from nhmodel.breast.model.patient import Patient, describe_therapy
 from nhmodel.breast.model.treatment import USUAL_CHEMOTHERAPY
 from nhmodel.breast.predict import caveats
 from nhmodel.breast.predict.as_taken import as_taken, left_out
+from nhmodel.plurals import counted, listed
 from nhmodel.report.parts.chart import BLUE, ORANGE
 from nhmodel.report.parts.timeline import describe_start, scenario_inputs, scenario_warnings
-from nhmodel.report.parts.wording import cell, counted, model_label
+from nhmodel.report.parts.wording import cell, model_label
 from nhmodel.trials.comparison import compare_trials
 
 COLOURS = (BLUE, ORANGE)  # of the first model, and of the one beside it
@@ -72,7 +73,7 @@ class SideBySide:
         known = {item.column for item in first.inputs}
         further = [item.column for item in second.inputs if item.default is None and item.column not in known]
         hers = [_described(column, patient.covariates[column]) for column in further]
-        return f"Under {self.name(second)}" + (f", with {_listed(hers)}," if hers else "")
+        return f"Under {self.name(second)}" + (f", with {listed(hers)}," if hers else "")
 
     def taken(self, model: Model, patient: Patient) -> Patient:
         return as_taken(model, patient) if self.two else patient
@@ -172,7 +173,7 @@ class SideBySide:
     def _takes(self, model: Model, patient: Patient) -> str:
         parts = ["assumes ER-positive cancer"] * (model.er_positive_only and "er" not in patient.covariates)
         if dropped := left_out(model, patient):
-            parts.append(f"leaves her {_listed(dropped)} out")
+            parts.append(f"leaves her {listed(dropped)} out")
         return f"The model {self.name(model)} {' and '.join(parts)}." if parts else ""
 
 
@@ -182,7 +183,3 @@ def _described(column: str, value: Any) -> str:
 
 def _once(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(texts))
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

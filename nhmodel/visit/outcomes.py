@@ -55,7 +55,7 @@ def outcomes(
         free = crossed(model, women, treatment, fine, intervals).survival(years, today)
         return _compete(free, alive, dead_by, shares)
 
-    by_history = {}
+    by_history: dict[str, Figures] = {}
     for history, screens in visit.histories(model).items():
         weights, women = visit.possibilities(model, screens)
         if rough:

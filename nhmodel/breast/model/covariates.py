@@ -66,7 +66,7 @@ class Input:
                 ) from None
             bad = ~np.isfinite(values)
             if self.whole and self.observed_range == (0, 1) and self.column != "nodes":
-                bad, rule = ~np.isin(values, (0, 1)), "1 (yes) or 0 (no)"
+                bad, rule = (values != 0) & (values != 1), "1 (yes) or 0 (no)"
             elif self.whole and self.column == "grade":
                 low, high = min(self.observed_range[0], 1), max(self.observed_range[1], 3)
                 bad, rule = ~((low <= values) & (values <= high)), f"between {low:g} and {high:g}"

@@ -136,7 +136,12 @@ def check_applies(model: Model, patients: Sequence[Patient]) -> None:
         )
     for item in model.inputs:
         if item.default is None and any(item.column not in patient.covariates for patient in patients):
-            raise InputError(f"The model {model.name} needs the covariate '{item.column}' ({item.label}).")
+            needed = [each for each in model.inputs if each.default is None]
+            raise InputError(
+                f"The model {model.name} needs the covariate '{item.column}' ({item.label}). Give "
+                f"covariates={ {each.column: each.typical for each in needed} } with her values, or on the "
+                f"command line {' '.join(f'--covariate {each.column}={each.typical}' for each in needed)}."
+            )
 
 
 def checked_carryover(model: Model, carryover: Any) -> bool:

@@ -16,12 +16,13 @@ from nhmodel.breast.model.seeding import chance_of_none
 from nhmodel.breast.model.slowing import Clock
 from nhmodel.breast.model.treatment import Treatment
 from nhmodel.breast.predict.posterior import rate_posterior
-from nhmodel.breast.predict.steps import placed, steps
+from nhmodel.breast.predict.steps import Steps, placed, steps
 
 _STEPS = {True: 0.045, False: 0.13}  # in ln r: for one patient, and for whole cohorts
 _COARSE_STEP = 0.27
 _BLOCK = 80_000  # numbers: times are taken a few at a time, so that the arrays stay in the processor's cache
 _TAIL = 2e-6  # of the posterior, left out at either end
+_CROSSED, _PAIRED = np.s_[..., None, None, :], np.s_[..., None, :, None, :]
 _AFTER_STOPPING = np.linspace(0, 1, 16)[1:] ** 1.6 * 7  # in units of the mean vulnerable years
 
 
@@ -51,45 +52,48 @@ class RateSum:
         """
         # A whole cohort's estimates need no more than single precision, at half the time.
         floats = np.float64 if self.fine or len(self.weights) > 1 else np.float32
-        summed, crossed = (
-            steps(self.values, treatment, carryover, years, self.fine, floats),
-            reading.ndim == 4,
-        )
-
-        def of_tumours(array: np.ndarray) -> np.ndarray:
-            """Shaped as all is here: (parameter sets, tumours, treatments, times, nodes)."""
-            return array[..., None, None, :] if crossed else array[..., None, :, None, :]
-
-        values, size = self.values.each(of_tumours), of_tumours(self.log_size)
-        at_edges = _once(summed.moments.reading(values))
+        summed = steps(self.values, treatment, carryover, years, self.fine, floats)
+        crossed = reading.ndim == 4
+        spread = self._spread(_CROSSED if crossed else _PAIRED)
+        at_edges = _once(summed.moments.reading(spread.values))
         at_years = _once((reading if crossed else reading[:, None])[:1, ..., None])
-
-        estimate, blur = values.each(lambda value: value[:1].astype(floats)), _STEPS[self.fine] / 2
-        tumours = size.astype(floats), of_tumours(self.rates).astype(floats)
-        due = partial(metastasis.due, estimate, *tumours, blur=blur)
-        so_far = due(at_edges[:1].astype(floats)) if summed.eliminates else None
-        posterior = of_tumours(self.weights[:1]).astype(floats)
-
-        def estimated(times: slice) -> np.ndarray:
-            expected = due(at_years[..., times, :].astype(floats)) * summed.last[..., times, :]
-            if so_far is not None:
-                expected += summed.weights[..., times, :] @ so_far
-            return np.vecdot(chance_of_none(estimate, expected), posterior)
-
-        block = max(_BLOCK // np.broadcast(posterior, summed.last[..., :1, :]).size, 8)
-        survival = np.concatenate(
-            [estimated(slice(t, t + block)) for t in range(0, years.shape[-1], block)], -1
-        )
+        survival = spread._estimate(summed, at_edges[:1].astype(floats), at_years.astype(floats))
         if len(self.weights) > 1:
-            rates, weights = map(of_tumours, self._coarse())
-            found = metastasis.due(values, size, rates, at_edges, _COARSE_STEP / 2)
-            logs = np.log(
-                np.vecdot(chance_of_none(values, summed.edge_weights[:, None] @ found), weights) + 1e-300
-            )
-            factors, rows = logs - logs[:1], np.arange(len(treatment))[:, None]
-            before, after = factors[..., rows, summed.before], factors[..., rows, summed.after]
-            survival = survival * np.exp(before + (after - before) * summed.share)
+            survival = survival * spread._factors(summed, at_edges)
         return (survival if crossed else survival[:, 0]).astype(float, copy=False)
+
+    def _spread(self, axes: tuple) -> "RateSum":
+        """With each array's axes as (parameter sets, tumours, treatments, times, nodes)."""
+        values = self.values.each(lambda value: value[axes])
+        return RateSum(values, self.log_size[axes], self.rates[axes], self.weights[axes], self.fine)
+
+    def _estimate(self, summed: Steps, at_edges: np.ndarray, at_years: np.ndarray) -> np.ndarray:
+        """S for the first parameter set, from the clock's readings and in their precision."""
+        floats = at_years.dtype
+        values, weights = (
+            self.values.each(lambda value: value[:1].astype(floats)),
+            self.weights[:1].astype(floats),
+        )
+        tumours = self.log_size.astype(floats), self.rates.astype(floats)
+        due = partial(metastasis.due, values, *tumours, blur=_STEPS[self.fine] / 2)
+        so_far = due(at_edges) if summed.eliminates else None
+        block, blocks = max(_BLOCK // np.broadcast(weights, summed.last[..., :1, :]).size, 8), []
+        for first in range(0, at_years.shape[-2], block):
+            times = np.s_[..., first : first + block, :]
+            expected = due(at_years[times]) * summed.last[times]
+            if so_far is not None:
+                expected += summed.weights[times] @ so_far
+            blocks.append(np.vecdot(chance_of_none(values, expected), weights))
+        return np.concatenate(blocks, axis=-1)
+
+    def _factors(self, summed: Steps, at_edges: np.ndarray) -> np.ndarray:
+        """Each parameter set's S over the first one's: found at the edges, and interpolated between them."""
+        rates, weights = self._coarse()
+        found = metastasis.due(self.values, self.log_size, rates, at_edges, _COARSE_STEP / 2)
+        free = np.vecdot(chance_of_none(self.values, summed.edge_weights[:, None] @ found), weights)
+        logs, rows = np.log(free + 1e-300), np.arange(len(summed.share))[:, None]
+        before, after = ((logs - logs[:1])[..., rows, places] for places in (summed.before, summed.after))
+        return np.exp(before + (after - before) * summed.share)
 
     def falling(self, treatment: Treatment, carryover: bool, years: np.ndarray) -> np.ndarray:
         """−dS/dt, just before these years."""
@@ -130,7 +134,7 @@ class RateSum:
     def _coarse(self) -> tuple[np.ndarray, np.ndarray]:
         every = round(_COARSE_STEP / _STEPS[self.fine])
         weights = self.weights[..., ::every]
-        return self.rates[:, ::every], weights / weights.sum(axis=-1, keepdims=True)
+        return self.rates[..., ::every], weights / weights.sum(axis=-1, keepdims=True)
 
 
 def _once(readings: np.ndarray) -> np.ndarray:

@@ -65,7 +65,7 @@ class Steps:
         )
         self.eliminates = course.eliminates
 
-        last = np.ones((len(years), 1, len(rows)), floats)
+        last: np.ndarray = np.ones((len(years), 1, len(rows)), floats)
         if course.eliminates:
             rest = metastasis.Course(values, treatment, carryover, years, placed, start)
             last = rest.kept(values.each(lambda value: value[:1]))[..., 0].astype(floats)
@@ -73,7 +73,7 @@ class Steps:
         self.weights = _by_parts(kept[:, :1].astype(floats), edges, start, last)
 
         self.nbytes = self.weights.nbytes
-        if len(values.seeding_power) > 1:
+        if len(values.seeding_power) > 1:  # there are parameter sets for intervals
             needed, among = np.unique([_places(start, edges), _places(stop, edges)], return_inverse=True)
             self.before, self.after = among.reshape(2, *years.shape).swapaxes(1, 2)
             self.share = ((years - start) / (stop - start)).T

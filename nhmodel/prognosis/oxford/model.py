@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from scipy import optimize
 
 from nhmodel.errors import InputError, checked_number
 from nhmodel.prognosis.oxford.factors import FACTORS, TREATMENTS, Columns
@@ -137,6 +136,8 @@ class OxfordModel(Savable):
 
     @cached_property
     def _peak_z(self) -> float:
+        from scipy import optimize  # which takes longer to load than the whole command to run
+
         def rising(z: float) -> float:
             hazard = np.exp(generalised_gamma.log_density(z, self.kappa))
             hazard /= generalised_gamma.survival(z, self.kappa)

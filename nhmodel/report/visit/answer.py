@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from nhmodel.breast.model.file import load_model
 from nhmodel.breast.predict.caveats import LONGEST_BREAK_YEARS, untested
+from nhmodel.plurals import listed
 from nhmodel.report.parts.wording import fixed, shortened
-from nhmodel.report.visit.wording import Wording, about, listed
+from nhmodel.report.visit.wording import Wording, about
 from nhmodel.visit.choices import longest_break
 from nhmodel.visit.plans import MAIN_MODEL, compare_plans
 

@@ -3,10 +3,11 @@
 import math
 
 from nhmodel.breast.model.death import DeathAfterMetastasis
+from nhmodel.plurals import listed
 from nhmodel.prognosis import cts5, predict, trial_figures
 from nhmodel.report.parts.content import Table, Text
 from nhmodel.report.parts.wording import fixed
-from nhmodel.report.visit.wording import Wording, listed, years_text
+from nhmodel.report.visit.wording import Wording, years_text
 from nhmodel.visit.evidence import OutsideFigure, drug_findings
 from nhmodel.visit.opinions import Opinion, opinions
 

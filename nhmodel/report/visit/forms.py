@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nhmodel.plurals import listed
 from nhmodel.report.parts.chart import (
     AMBER,
     BLUE,
@@ -24,7 +25,7 @@ from nhmodel.report.parts.chart import (
 from nhmodel.report.parts.content import Table, Text
 from nhmodel.report.parts.icons import IconArray, IconGroup, Style
 from nhmodel.report.parts.wording import fixed
-from nhmodel.report.visit.wording import Cells, Wording, listed, worded, years_text
+from nhmodel.report.visit.wording import Cells, Wording, worded, years_text
 from nhmodel.visit.caveats import TRIALS_END_YEARS
 from nhmodel.visit.choices import tells_drugs_apart, with_article
 from nhmodel.visit.whole_women import OUTCOMES, SURVIVAL

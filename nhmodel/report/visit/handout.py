@@ -3,11 +3,12 @@
 Every text on it is bounded, so that it fits one sheet at 11 pt whatever the inputs.
 """
 
+from nhmodel.plurals import listed
 from nhmodel.report.parts.content import Block, Content, Table, Text
 from nhmodel.report.parts.wording import model_label, shortened
 from nhmodel.report.visit.answer import is_untested
 from nhmodel.report.visit.forms import icon_array, icon_counts
-from nhmodel.report.visit.wording import Wording, about, listed, years_text
+from nhmodel.report.visit.wording import Wording, about, years_text
 from nhmodel.visit.caveats import beyond_the_trials, needs_suppression, restarts, unlike_its_women
 from nhmodel.visit.choices import with_article
 from nhmodel.visit.evidence import drug_findings

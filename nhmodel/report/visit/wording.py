@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from itertools import combinations
 
 from nhmodel.breast.predict.caveats import trials_found_less
-from nhmodel.plurals import counted
+from nhmodel.plurals import counted, listed
 from nhmodel.report.parts.wording import fixed, shortened, with_interval
 from nhmodel.visit.caveats import ignored
 from nhmodel.visit.choices import course_left, tells_drugs_apart, with_article
@@ -120,10 +120,6 @@ def worded(figures: Figures, decimals: int = 0) -> Cells:
 
 def about(count: int) -> str:
     return f"about {fixed(count, 0)}" if count else "fewer than 1"
-
-
-def listed(names: list[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def years_text(years: float) -> str:
