@@ -115,11 +115,11 @@ def _case(model: Model, patient: Patient) -> _Case:
 def _sentence(case: _Case, row: int) -> str:
     seeded, detectable, latent = (case.size_cells[name][row] for name in ("seeded", "detectable", "latent"))
     later = {name: cells[TABLE_YEARS.index(_SAID_YEAR)] for name, cells in case.year_cells.items()}
-    apart = ": {growing} of a growing one and {dormant} of a dormant one" if "dormant" in later else ""
+    apart = ": {growing} of a growing one and {dormant} of a dormant one, and she may have both"
     return (
         f"Under {case.model.label}, the chance is {seeded}: {detectable} already detectable, and {latent} "
         f"latent. After {_SAID_YEAR} years with none found, the chance of a latent one is "
-        f"{later['latent']}{apart.format(**later)}."
+        f"{later['latent']}{apart.format(**later) if 'dormant' in later else ''}."
     )
 
 
