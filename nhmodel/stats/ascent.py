@@ -42,7 +42,7 @@ class Ascent:
     def __init__(
         self, objective: Objective, start: np.ndarray, bounds: np.ndarray, scale: np.ndarray, noise: float
     ) -> None:
-        self._objective, self._scale, self._noise = objective, scale, noise
+        self._objective, self._scale, self.noise = objective, scale, noise
         self.lower, self.upper = bounds / scale
         self.steps = self.evaluations = 0
         self.move_to(np.clip(start / scale, self.lower, self.upper))
@@ -107,7 +107,7 @@ class Ascent:
             return
         expected = here.gradient @ step - step @ self.curvature @ step / 2
         gained, by_gradients = there.value - here.value, (here.gradient + there.gradient) @ step / 2
-        if max(abs(gained), abs(by_gradients)) <= self._noise + 1e-13 * abs(here.value):
+        if max(abs(gained), abs(by_gradients)) <= self.noise + 1e-13 * abs(here.value):
             gained = by_gradients
         if gained <= 0 or gained < expected / 4:
             self._radius = length / 2.5

@@ -15,6 +15,7 @@ Progress = Callable[[float, str], None]
 
 TOLERANCE = 1e-6  # log-likelihood left to gain: the estimate is then within 0.0015 standard errors
 _NEARLY = 2e-4  # where the information is first measured, within 0.02 standard errors
+_DIFFERENCE = (0.01, 0.03)  # in standard errors; the longer one lets less of an objective's noise through
 _SOFTEST = 16  # finite differences take no longer steps than for this much information
 _FLAT = 0.01  # information, in units of the scale: a standard error of ten large changes
 
@@ -162,7 +163,7 @@ def _why_short(search: Ascent, most_steps: int) -> str:
 
 
 def _observed_information(search: Ascent) -> np.ndarray:
-    """Minus the Hessian, by finite differences of the gradient over about 0.01 standard errors.
+    """Minus the Hessian, by finite differences of the gradient over a small part of a standard error.
 
     The first steps move only the last parameters, for an objective that keeps what the others determine.
     """
@@ -171,7 +172,7 @@ def _observed_information(search: Ascent) -> np.ndarray:
     values, vectors = np.linalg.eigh(search.curvature[block])
     steps = np.zeros((free.sum(), len(free)))
     axes = vectors / np.sqrt(np.maximum(values, _SOFTEST))
-    steps[:, free] = 0.01 * np.linalg.qr(axes.T).R[::-1]
+    steps[:, free] = _DIFFERENCE[search.noise > 0] * np.linalg.qr(axes.T).R[::-1]
     changes = np.empty_like(steps)
     for step, change in zip(steps, changes, strict=True):
         target = search.position + step

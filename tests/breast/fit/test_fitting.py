@@ -10,6 +10,7 @@ import pytest
 import nhmodel as nh
 from nhmodel.breast.cohort.cohort import UNKNOWN
 from nhmodel.breast.fit import search
+from nhmodel.breast.fit.likelihood.terms import ANALYTIC
 from nhmodel.breast.fit.search import PlanObjective
 from nhmodel.breast.model.treatment import Periods
 from scripts import derive_models, fit_metabric
@@ -27,6 +28,14 @@ def errors_from(truth, result):
 @pytest.fixture(scope="module")
 def cohort(stockholm):
     return nh.simulate(stockholm, 3000, seed=1)
+
+
+def test_rounding_leaves_a_large_cohorts_standard_errors_as_they_are_in_double_precision(stockholm):
+    result = nh.fit(stockholm, nh.simulate(stockholm, 20_000, seed=5), ANALYTIC)
+    fine, best = PlanObjective(result.plan, 1.01), result.optimum.estimate
+    here = fine(best).gradient
+    information = [(here - fine(best + step).gradient) / 1e-6 for step in 1e-6 * np.eye(len(best))]
+    assert result.optimum.std_errors == pytest.approx(np.linalg.inv(information).diagonal() ** 0.5, rel=0.01)
 
 
 @pytest.fixture(scope="module")

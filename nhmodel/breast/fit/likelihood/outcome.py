@@ -27,8 +27,8 @@ from nhmodel.breast.model.slowing import Clock
 from nhmodel.breast.model.treatment import Treatment
 from nhmodel.stats.autodiff import cast, plain, ramp
 
-_CENSORED_NODES = 9
-_EVENT_NODES = (7, 12)  # without screens, and with
+_CENSORED_NODES = 11
+_EVENT_NODES = (7, 16)  # without screens, and with
 _SPLIT_NODES = ((8, 4), (4, 14))  # above and below that r if S does not settle: as 0 to 1 of r lies below it
 _STEP = 1e-5  # in log growth, away from the nearest corner of C, for its slope by finite differences
 _BESIDE = np.array([[-1e-7], [1e-7]])  # both sides of a jump, in ln r
