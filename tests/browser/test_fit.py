@@ -1,17 +1,15 @@
 """From a file to a fitted model in the therapy view, beside a second visitor."""
 
 import re
-import subprocess
-import sys
 import zipfile
 
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 import nhmodel as nh
 from nhmodel.report.parts.wording import cell, percent
 from tests.reference import paper
+from tests.report.bundles import run_script
 
 
 def test_upload_fit_cancel_refit_use_save_and_reload(visit, stockholm, tmp_path):
@@ -57,33 +55,28 @@ def test_upload_fit_cancel_refit_use_save_and_reload(visit, stockholm, tmp_path)
     free = nh.predict(expected.model, nh.Patient(20, (1, 3, 5), [(0, 5)]), [10]).metastasis_free[0]
     answer = re.compile(f"{percent(free)} with 5 years of therapy")
     expect(app.answer).to_contain_text(answer)
-    expect(app.labels).to_contain_text("fit (fitted to synthetic data)")
+    expect(app.labels).to_contain_text("my-fit (fitted to synthetic data)")
     expect(app.reload().answer).to_contain_text(answer)
 
     other.type("Tumour diameter", 20)
     expect(other.answer).to_contain_text(paper.OPENING_ANSWER)
     other.go("parameters").page.get_by_label("Load a model file", exact=True).set_input_files(saved)
-    expect(other.labels).to_contain_text("fit (fitted to synthetic data)")
+    expect(other.labels).to_contain_text("my-fit (fitted to synthetic data)")
     expect(other.go("therapy").answer).to_contain_text(answer)
     other.go("parameters").type("Slowing on therapy", 2)
     expect(other.labels).to_contain_text("edited")
     expect(app.labels).not_to_contain_text("edited")
 
 
-@pytest.mark.parametrize(
-    ("file", "term", "patients"),
-    [("rotterdam.csv", "log1p(nodes)", "2,982"), ("tamoxifen-series.csv", "node_positive", "")],
-)
-def test_a_public_cohort_goes_unedited_to_a_fit_and_a_bundle(
-    file, term, patients, visit, shared_data, tmp_path
-):
+def test_a_public_cohort_goes_unedited_to_a_fit_and_a_bundle(visit, shared_data, tmp_path, monkeypatch):
+    file, term = "tamoxifen-series.csv", "node_positive"
     app = visit("view=fit&model=cahres")
     app.page.get_by_label("Upload a cohort", exact=True).set_input_files(shared_data / file)
     expect(app.labels).to_contain_text(file)
     app.type("Formulas", f"seeding: {term} + cr(age, df=2)")
     expect(app.section("To be estimated")).to_contain_text(f"Seeding: {term}")
     app.page.get_by_role("button", name="Fit", exact=True).click()
-    expect(app.answer).to_contain_text(re.compile(f"The fit converged.* from {patients}"), timeout=150_000)
+    expect(app.answer).to_contain_text("The fit converged", timeout=150_000)
     assert "node" not in app.page.evaluate("location.search")
     with zipfile.ZipFile(app.download("Manuscript bundle")) as bundle:
         bundle.extractall(tmp_path)
@@ -91,4 +84,4 @@ def test_a_public_cohort_goes_unedited_to_a_fit_and_a_bundle(
     assert [row[1] for row in app.table("Estimates")[1 : len(numbers) + 1]] == list(
         map(cell, numbers.estimate)
     )
-    subprocess.run([sys.executable, tmp_path / "reproduce.py", shared_data], check=True)
+    run_script(tmp_path, shared_data, monkeypatch)

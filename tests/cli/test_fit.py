@@ -10,6 +10,7 @@ import pytest
 
 import nhmodel as nh
 from nhmodel.breast.fit.options import FitOptions
+from tests.report.bundles import without_figures
 
 MARKUP = "<b>it's; $(x)"
 
@@ -105,7 +106,8 @@ def test_bad_input_exits_2(cli, file, options, words):
     assert words in run.err
 
 
-def test_formulas_mechanisms_a_landmark_and_imputations_reach_the_fit(cli, cahres, tmp_path):
+def test_formulas_mechanisms_a_landmark_and_imputations_reach_the_fit(cli, cahres, tmp_path, monkeypatch):
+    without_figures(monkeypatch)
     options = {
         "covariates": ["seeding: log1p(nodes) + cr(age, df=2)"],
         "dormancy": False,

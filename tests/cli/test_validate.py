@@ -3,9 +3,11 @@ import zipfile
 import pytest
 
 from tests.reference.oxford import simulated
+from tests.report.bundles import without_figures
 
 
-def test_it_opens_on_gbsg2_and_flags_the_endpoints(cli, tmp_path):
+def test_it_opens_on_gbsg2_and_flags_the_endpoints(cli, tmp_path, monkeypatch):
+    without_figures(monkeypatch)
     run = cli("validate", "--report", tmp_path / "r.html")
     scores = run.table.set_index(["model", "score"])
     assert scores.estimate["oxford as treated", "brier"] == pytest.approx(0.2332, abs=0.001)
@@ -61,8 +63,7 @@ def test_cohorts_are_pooled_with_a_column_of_own_predictions(cli, tmp_path):
 
 
 def test_a_recalibrated_model_and_a_bundle_are_written_and_replace_no_other_file(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("nhmodel.report.parts.figure.chart_vectors", lambda *_: {})
-    monkeypatch.setattr("nhmodel.report.parts.page.chart_svg", lambda *_: "")
+    without_figures(monkeypatch)
     out, bundle = tmp_path / "own.json", tmp_path / "paper.zip"
     words = ["validate", "--model", "cahres", "--out", out, "--bundle", bundle]
     bundle.write_text("a thesis")

@@ -1,9 +1,7 @@
 import ast
 import io
-import runpy
 import shutil
 import subprocess
-import sys
 import zipfile
 from dataclasses import replace
 
@@ -17,6 +15,7 @@ from nhmodel.report.bundle.bundle import bundle_bytes
 from nhmodel.report.bundle.latex import escaped
 from nhmodel.report.fit.analyses import Request, analyse
 from tests.reference.oxford import simulated
+from tests.report.bundles import run_script, without_figures
 
 AWKWARD = "50% R&D \\input{x} $_#^~ [τ] '''\"\"\"\n\x0bprint(1) é"
 COLUMN = "=risk_5% & {co}"
@@ -28,16 +27,10 @@ def unpacked(content, folder):
     return folder / "bundle"
 
 
-def run_script(bundle, data, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["reproduce.py", str(data)])
-    return runpy.run_path(str(bundle / "reproduce.py"))
-
-
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing is slow, and one test covers it."""
-    monkeypatch.setattr("nhmodel.report.parts.figure.chart_vectors", lambda *_: {})
-    monkeypatch.setattr("nhmodel.report.parts.page.chart_svg", lambda *_: "")
+    without_figures(monkeypatch)
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +139,16 @@ def test_the_script_makes_a_fit_again(start, change, options, monkeypatch, tmp_p
 
 
 @pytest.mark.usefixtures("no_figures")
+def test_rotterdam_is_fitted_and_validated_with_death_competing(cahres, shared_data, monkeypatch, tmp_path):
+    cohort = nh.read_cohort(shared_data / "rotterdam.csv")
+    result = nh.fit(cahres, cohort, covariates="seeding: log1p(nodes) + cr(age, df=2)")
+    assert result.converged and len(result.cohort) == 2982
+    assert run_script(unpacked(bundle_bytes(result), tmp_path), shared_data, monkeypatch)["result"].converged
+    bundle = unpacked(bundle_bytes(nh.validate(cohort, "npi", competing_death=True)), tmp_path)
+    assert "Aalen–Johansen" in (bundle / "methods.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.usefixtures("no_figures")
 def test_the_script_simulates_again_and_repeats_further_analyses(cahres, monkeypatch, tmp_path):
     result, request = nh.fit(cahres, nh.simulate(cahres, 400, seed=3), ["seeding_scale"]), Request("profile")
     content = bundle_bytes(result, analyses=[(request, analyse(result, request))], simulated=(cahres, 400, 3))
@@ -161,6 +164,7 @@ def test_the_script_pools_again_and_fails_on_a_changed_number(monkeypatch, tmp_p
     result = nh.validate_cohorts(nh.load_gbsg2(), "oxford", by="menopause")
     bundle = unpacked(bundle_bytes(result), tmp_path)
     assert run_script(bundle, tmp_path, monkeypatch)["result"].pooled.equals(result.pooled)
+    assert "(reconstructed) ≠" in next(bundle.glob("tables/*pooled-scores.csv")).read_text(encoding="utf-8")
     assert "Debray" in (bundle / "methods.txt").read_text()
     pd.read_csv(bundle / "numbers.csv").eval("lower = 1.01 * lower").to_csv(
         bundle / "numbers.csv", index=False

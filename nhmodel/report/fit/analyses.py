@@ -234,7 +234,9 @@ def _subgroups(result: Fit, table: pd.DataFrame, by: str) -> list[Block]:
         blocks.append(Text("", items=(problems[by] + ": " + problems.message).tolist(), tone="warning"))
     for name in ("therapy_slowing", "tamoxifen_share", "dormant_ratio", "seeding_scale"):
         if len(rows := table[(table.parameter == name) & table.lower.notna()]):
-            blocks.append(_forest(result.model.declared[name].label, rows, rows[by].tolist()))
+            blocks.append(
+                _forest(f"{result.model.declared[name].label}, in each fit", rows, rows[by].tolist())
+            )
     return blocks
 
 

@@ -45,7 +45,11 @@ def misspecification_evidence(study: Study) -> tuple[str, list[Block]]:
     x = years_axis(max(item.years or 0 for item in quantities))
     every = {name: _truth_and_mean(quantities, own) for name, own in measures.items()}
     return finding, [
-        Table("Predicted less true", overview, f"Curves are given no metastasis at diagnosis. {_BRACKETS}"),
+        Table(
+            "Predicted minus true",
+            overview,
+            f"Curves are of women with no metastasis at diagnosis. {_BRACKETS}",
+        ),
         *(
             Chart(name, x, y, _lines(quantities, own), half=True, height=240)
             for name, own in measures.items()

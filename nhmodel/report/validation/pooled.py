@@ -26,7 +26,8 @@ _POOLING = (
     "With few cohorts the intervals are wide, since the spread between cohorts is then hardly known. A "
     "cohort that a model is known to have been fitted to is shown, but not pooled."
 )
-_DIFFERENT = "Rows with different patients describe different women, so do not compare them."
+_OTHER_EVENT = " ≠ It does not predict the event that the cohort counts."
+_DIFFERENT = "Compare only rows that are among the same women."
 
 
 def pooled_report(result: PooledValidation, in_detail: Sequence[str] = ()) -> Report:
@@ -72,16 +73,17 @@ def _pooled(result: PooledValidation) -> Table:
     columns = _score_columns(result.pooled, ["model"])
     first = result.pooled.drop_duplicates("model")
     status = result.scores.drop_duplicates("model").set_index("model").status
+    other = {*result.scores.model[result.scores.endpoint_matches.eq(False)]} & {*first.model}
     return Table(
         "Pooled scores",
         {
-            "Model": [f"{name} ({status[name]})" for name in first.model],
+            "Model": [f"{name} ({status[name]}){' ≠' * (name in other)}" for name in first.model],
             "Among": first.among.tolist(),
             "Cohorts": first.cohorts.tolist(),
             "Patients": first.patients.tolist(),
         }
         | columns,
-        caption=f"With 95% intervals. {_DIFFERENT}",
+        caption=f"With 95% intervals. {_DIFFERENT}{_OTHER_EVENT * bool(other)}",
     )
 
 
@@ -97,7 +99,7 @@ def _by_cohort(result: PooledValidation) -> Table:
         "Among": first.among.tolist(),
         "Patients": first.scored.tolist(),
     }
-    flags = " ≠ Not the event that the cohort counts." * (not first.endpoint_matches.all())
+    flags = _OTHER_EVENT * (not first.endpoint_matches.all())
     flags += " † Scored on the patients that it was fitted to." * bool(first.in_sample.any())
     return Table(
         "Scores in each cohort",

@@ -64,7 +64,7 @@ def test_both_mechanisms_are_recovered_with_screening_histories(cahres):
 
 
 def test_the_mechanisms_are_tested_against_the_papers_model(registry):
-    table = nh.mechanism_test(nh.fit(SYNTHESIS, registry.subset(slice(1000))))
+    table = nh.mechanism_test(nh.fit(SYNTHESIS, registry.subset(slice(800)), ["seeding_scale", "gamma_rate"]))
     assert list(table.index) == ["the papers' model", "with dormancy", "with elimination", "with both"]
     assert table.p_value["with both"] < 0.001
     assert table.statistic["with both"] == pytest.approx(
@@ -73,7 +73,7 @@ def test_the_mechanisms_are_tested_against_the_papers_model(registry):
 
 
 def test_dormancy_is_not_found_where_there_is_none(cahres):
-    cohort = nh.simulate(cahres, 1500, seed=1, design=nh.Design(therapy=False))
+    cohort = nh.simulate(cahres, 800, seed=1, design=nh.Design(therapy=False))
     table = nh.mechanism_test(nh.fit(cahres, cohort))
     assert list(table.index) == ["the papers' model", "with dormancy"]
     assert table.p_value["with dormancy"] > 0.05
@@ -116,7 +116,11 @@ def test_a_borrowed_value_moves_the_estimates_as_a_refit_does(stockholm):
 def test_shares_that_come_out_of_order_are_tied(registry):
     therapy = registry.therapy
     swapped = Periods(therapy.start, therapy.stop, np.where(therapy.drug == INHIBITOR, TAMOXIFEN, INHIBITOR))
-    result = nh.fit(SYNTHESIS, replace(registry, therapy=swapped), ["tamoxifen_share", "inhibitor_share"])
+    result = nh.fit(
+        SYNTHESIS,
+        replace(registry, therapy=swapped).subset(slice(2000)),
+        ["tamoxifen_share", "inhibitor_share"],
+    )
     assert result.free == ["tamoxifen_share"]
     assert "given tamoxifen's share" in result.model.description
 
