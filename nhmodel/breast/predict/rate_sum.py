@@ -50,14 +50,12 @@ class RateSum:
 
         A reading shaped (parameter sets, tumours or 1, treatments, times) crosses the two.
         """
-        # A whole cohort's estimates need no more than single precision, at half the time.
-        floats = np.float64 if self.fine or len(self.weights) > 1 else np.float32
-        summed = steps(self.values, treatment, carryover, years, self.fine, floats)
+        summed = steps(self.values, treatment, carryover, years, self.fine)
         crossed = reading.ndim == 4
         spread = self._spread(_CROSSED if crossed else _PAIRED)
         at_edges = _once(summed.moments.reading(spread.values))
         at_years = _once((reading if crossed else reading[:, None])[:1, ..., None])
-        survival = spread._estimate(summed, at_edges[:1].astype(floats), at_years.astype(floats))
+        survival = spread._estimate(summed, at_edges[:1], at_years)
         if len(self.weights) > 1:
             survival = survival * spread._factors(summed, at_edges)
         return (survival if crossed else survival[:, 0]).astype(float, copy=False)
@@ -68,19 +66,19 @@ class RateSum:
         return RateSum(values, self.log_size[axes], self.rates[axes], self.weights[axes], self.fine)
 
     def _estimate(self, summed: Steps, at_edges: np.ndarray, at_years: np.ndarray) -> np.ndarray:
-        """S for the first parameter set, from the clock's readings and in their precision."""
-        floats = at_years.dtype
+        """S for the first parameter set, from the clock's readings at the edges and the times."""
+        floats = summed.weights.dtype
         values, weights = (
             self.values.each(lambda value: value[:1].astype(floats)),
             self.weights[:1].astype(floats),
         )
         tumours = self.log_size.astype(floats), self.rates.astype(floats)
         due = partial(metastasis.due, values, *tumours, blur=_STEPS[self.fine] / 2)
-        so_far = due(at_edges) if summed.eliminates else None
+        so_far = due(at_edges.astype(floats)) if summed.eliminates else None
         block, blocks = max(_BLOCK // np.broadcast(weights, summed.last[..., :1, :]).size, 8), []
         for first in range(0, at_years.shape[-2], block):
             times = np.s_[..., first : first + block, :]
-            expected = due(at_years[times]) * summed.last[times]
+            expected = due(at_years[times].astype(floats)) * summed.last[times]
             if so_far is not None:
                 expected += summed.weights[times] @ so_far
             blocks.append(np.vecdot(chance_of_none(values, expected), weights))

@@ -21,13 +21,11 @@ _REGULAR = np.concatenate(
 _MOST_REMEMBERED = 32  # treatments at a time: more are a cohort's, and will not be asked for again
 
 
-def steps(
-    values: Values, treatment: Treatment, carryover: bool, years: np.ndarray, fine: bool, floats: type
-) -> "Steps":
+def steps(values: Values, treatment: Treatment, carryover: bool, years: np.ndarray, fine: bool) -> "Steps":
     """For times shaped (treatments or 1, times)."""
     shared = Values(**{name: value for name, value in vars(values).items() if name not in SHIFTED.values()})
     return (_remembered if len(treatment) <= _MOST_REMEMBERED else Steps)(
-        shared, treatment, carryover, years, fine, floats
+        shared, treatment, carryover, years, fine
     )
 
 
@@ -45,8 +43,8 @@ class Steps:
         carryover: bool,
         years: np.ndarray,
         fine: bool,
-        floats: type,
     ) -> None:
+        floats = np.float64 if fine else np.float32  # ample for a coarse estimate, at half the time
         rows = np.arange(len(treatment))
         years = np.broadcast_to(years, (len(rows), years.shape[-1])).T
         regular, fineness = (_REGULAR, 4) if fine else (_REGULAR[::2], 2)

@@ -139,7 +139,7 @@ def _good_to_know(words: Wording, main: Wording | None) -> list[str]:
         "no trial gave tablets for so long": beyond_the_trials(outlook.model, visit, outlook.plans),
         "no trial tested so short a course": is_untested(words),
         "the trials had no long gap in treatment": restarts(outlook.model, visit, outlook.plans),
-        "in trials, 10 years added less to 7 than shown here": bool(words.found_less),
+        "in trials, going on from 7 years to 10 helped less than shown": bool(words.found_less),
         "they leave out other deaths": not outlook.assumed.other_deaths,
         "this model puts the benefit too early": outlook.model.slows,
         "the model has been altered": bool(outlook.model.edited),
