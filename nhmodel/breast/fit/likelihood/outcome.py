@@ -175,7 +175,7 @@ def _nodes(
     low = kink * rate if is_event else np.maximum(kink * rate, start)
     high = gamma_end(shape) + np.maximum(low - shape, 0)
     spans = [(low, np.minimum(high, highest * rate) if is_event else high)]
-    counts = [_EVENT_NODES[tumours.screened] if is_event else _CENSORED_NODES]
+    counts: list[Any] = [_EVENT_NODES[tumours.screened] if is_event else _CENSORED_NODES]
     if not followup.settles:
         top = np.minimum(kink * rate, gamma_end(shape))
         spans.append((np.minimum(start, top / 2), top))
