@@ -7,8 +7,9 @@ from pkgutil import walk_packages
 
 os.nice(10)  # sliders come first, and workers inherit this
 
-for _package in map(import_module, ("nhmodel.report", "dashboard.views")):
-    for _module in walk_packages(_package.__path__, f"{_package.__name__}."):
-        import_module(_module.name)
+for _module in walk_packages(import_module("nhmodel.report").__path__, "nhmodel.report."):
+    import_module(_module.name)
+for _entry in import_module("dashboard.catalogue").ENTRIES.values():
+    _entry.view_class()
 
 gc.freeze()  # a worker's collections then leave the shared memory untouched

@@ -18,7 +18,13 @@ ROOT = Path(__file__).parents[2]
 
 _QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
+    "--disable-component-update --disable-sync "
+    # The first two would draw an unseen address bar for each window, at a third of the cost of a visit.
+    # The option replaces Playwright's own, so the rest repeat that.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,"
+    "HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,"
+    "PreconnectToSearch,ThirdPartyStoragePartitioning"
 )
 
 
@@ -102,6 +108,19 @@ class App:
     def load(self, query=""):
         self.page.goto(f"{self.url}?{query}")
         self.page.wait_for_selector("html[data-ready]", state="attached")
+        return self
+
+    def follow(self, query):
+        """Open a link as if it were on the page, which spares loading that again."""
+        self.page.evaluate(
+            """query => {
+                const link = Object.assign(document.createElement("a"), {href: `?${query}`})
+                document.body.append(link)
+                link.click()
+                link.remove()
+            }""",
+            query,
+        )
         return self
 
     def go(self, view):

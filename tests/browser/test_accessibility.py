@@ -6,18 +6,23 @@ from playwright.sync_api import expect
 import nhmodel as nh
 from dashboard.catalogue import ENTRIES
 
-_RUN = """async (rules) => {
-    const options = {resultTypes: ["violations"], ...(rules && {runOnly: rules})}
+_RUN = """async () => {
+    const grave = ({impact}) => ["serious", "critical"].includes(impact)
+    const runOnly = axe._audit.rules
+        .filter(rule => grave(rule) && rule.enabled)
+        .filter(({tags}) => !tags.some(tag => axe._audit.tagExclude.includes(tag)))
+        .map(({id}) => id)
+    const options = {resultTypes: ["violations"], runOnly, selectors: false}
     return (await axe.run(document, options)).violations.flatMap(({id, nodes}) => nodes
-        .filter(node => ["serious", "critical"].includes(node.impact))
+        .filter(grave)
         .map(node => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary.slice(0, 300)}`))
 }"""
 
 
-def violations(page, rules=None):
+def violations(page):
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
-    return page.evaluate(_RUN, rules)
+    return page.evaluate(_RUN)
 
 
 def drawn(app, slug):
@@ -51,7 +56,7 @@ def test_every_view_and_the_patients_in_each_state(visit):
 
     # The check does reach into the views, which lie several shadow roots deep.
     app.error.evaluate("message => message.append(document.createElement('button'))")
-    assert len(violations(app.page, ["button-name"])) == 1
+    assert len(violations(app.page)) == 1
 
 
 def test_the_printable_page(browser, stockholm):

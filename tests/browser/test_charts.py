@@ -22,7 +22,10 @@ def test_charts_that_were_changed_in_place_are_those_of_a_fresh_visit(visit):
 
 
 def test_a_chart_follows_the_window_and_names_the_point_under_the_pointer(visit):
-    app = visit("view=therapy")
+    app = visit("view=therapy", width=1280)
+    assert app.page.locator("nav").bounding_box()["height"] < 50  # one row, on a projector
+    left, right = (app.page.locator(".sheet [role=img]").nth(index).bounding_box() for index in (0, 1))
+    assert left["y"] == right["y"] and left["x"] < right["x"]
     app.page.set_viewport_size({"width": 390, "height": 2000})
     app.wait_for_charts()
     app.page.wait_for_function(f"{PLOTS}.every(({{bbox}}) => bbox.width > 300 && bbox.width < 390)")

@@ -52,6 +52,12 @@ def test_several_choices_are_removed_and_added(visit):
 def test_a_view_opened_from_the_menu_takes_her_first_entry_and_logs_no_warning(visit, server):
     app = visit("view=about").go("latent")
     expect(app.answer).to_contain_text("20 mm")
+    switch = app.page.locator("label.switch:has(i)").first
+    was = switch.get_by_role("switch").is_checked()
+    switch.locator("i").click()  # which only shows its help
     app.type("Tumour diameter", 31)
     expect(app.answer).to_contain_text("31 mm")
+    expect(switch.get_by_role("switch")).to_be_checked(checked=was)
+    app.copied_link()
+    expect(app.page.locator("#toast")).to_contain_text("localhost, works only on this computer")
     assert "BokehUserWarning" not in server.log.read_text()

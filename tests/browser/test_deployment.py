@@ -8,7 +8,6 @@ import secrets
 import shutil
 import ssl
 import subprocess
-import sys
 from dataclasses import dataclass, replace
 from functools import partial
 from http.client import HTTPConnection
@@ -20,6 +19,11 @@ from urllib.request import Request, urlopen
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.catalogue import ENTRIES
+from dashboard.forms.upload import DropZone
+from dashboard.page.view_pane import ViewPane
+from dashboard.settings import Settings
+from dashboard.state.workspace import Workspace
 from tests.browser.driver import ROOT, App, free_port, launch_chromium, nhmodel_dashboard, served
 from tests.reference import paper
 
@@ -150,7 +154,7 @@ def test_with_third_party_cookies_blocked_the_frame_offers_a_new_tab(intranet, o
     expect(app.answer).to_contain_text("With a 20 mm tumour")
 
 
-def test_the_administrators_settings_hold_in_every_view(intranet, visit):
+def test_the_administrators_settings_hold_in_every_view(intranet, visit, monkeypatch):
     app = visit("view=fit", at=intranet.url, **VISITOR)
     expect(app.page.get_by_text("is turned off on this server")).to_be_visible()
     expect(app.page.locator("header .title")).to_have_text(TITLE)
@@ -158,10 +162,23 @@ def test_the_administrators_settings_hold_in_every_view(intranet, visit):
     assert views[:4] == ["survival", "therapy", "latent", "goodness-of-fit"] and not {"fit", "data"} & {
         *views
     }
-    for view in views:  # and no view's requests leave the origin, which `visit` checks
-        app.go(view)
-        expect(app.page.locator(".sheet h1")).to_be_visible()
-        expect(app.page.locator("input[type=file]:enabled")).to_have_count(0)
+
+    # Every view's uploads are closed. The browser opens enough of them to meet every kind of component, and
+    # `visit` checks that none of their requests leaves the origin.
+    monkeypatch.setattr("dashboard.forms.upload.settings", lambda: Settings(uploads=False))
+    met = set()
+    for view in views:
+        pane = ViewPane(ENTRIES[view].view_class()(Workspace()), view, lambda: None)
+        components = pane.__panel__().select()
+        assert all(each.closed_because for each in components if isinstance(each, DropZone))
+        if kinds := set(map(type, components)) - met:
+            met |= kinds
+            last = app.page.locator(".sheet h1").inner_text()
+            expect(app.go(view).page.locator(".sheet h1")).not_to_have_text(last)
+            zones = sum(isinstance(each, DropZone) for each in components)
+            expect(app.page.locator("input[type=file]:disabled")).to_have_count(zones)
+            expect(app.page.locator("input[type=file]:enabled")).to_have_count(0)
+    assert DropZone in met
 
 
 def test_the_proxy_asks_for_a_login_compresses_and_answers_a_health_check(intranet):
@@ -184,23 +201,3 @@ def test_plain_http_is_sent_to_https_before_any_login(intranet):
     connection.request("GET", "/nhmodel/app?view=latent")
     answer = connection.getresponse()
     assert (answer.status, answer.headers["Location"]) == (301, "https://localhost/nhmodel/app?view=latent")
-
-
-def test_the_procfile_listens_on_loopback_at_port_and_a_lost_connection_offers_a_way_on(tmp_path, browser):
-    path = {"PATH": str(Path(sys.executable).parent)}
-    with served(
-        [sys.executable, "-m", "honcho", "start", "--no-colour"], tmp_path, cwd=ROOT, **path
-    ) as server:
-        sockets = [
-            each for child in server.process.children(recursive=True) for each in child.net_connections()
-        ]
-        assert {tuple(each.laddr) for each in sockets if each.status == "LISTEN"} == {
-            ("127.0.0.1", server.port)
-        }
-        app = App(browser.new_page(), server.url).load("view=latent")
-        app.type("Tumour diameter", 33)
-        expect(app.answer).to_contain_text("33 mm")
-    expect(app.page.get_by_text("The connection to the server is lost")).to_be_visible()
-    with app.page.expect_request(lambda request: "diameter=33" in request.url):
-        app.press("Reload")
-    app.page.close()

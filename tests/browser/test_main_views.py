@@ -50,6 +50,14 @@ def test_therapy_opens_on_the_papers_patient_and_follows_the_controls(visit, sto
     app.press("Reset")
     expect(app.answer).to_contain_text(paper.FREE)
 
+    app.choose("Drug", "Aromatase inhibitor")
+    app.type("Positive nodes", 6)
+    her = nh.Patient(20, None, [(0, 5, "AI")], {"nodes": 6, "grade": 2})
+    free = nh.predict(nh.load_model("synthesis"), her, [10]).metastasis_free.item()
+    expect(app.answer).to_contain_text(f"with 6 nodes and grade 2, it is {free:.1%}")
+    expect(app.answer).to_contain_text(paper.OPENING_ANSWER)
+    assert {"Gain under stockholm", "Gain under synthesis"} <= {label for label, *_ in app.lines()}
+
 
 def test_bad_input_gets_a_message_and_the_view_stays_usable(visit):
     app = visit("view=therapy&diameter=abc&longer=7&<b>x</b>=1?view=2")
@@ -67,6 +75,13 @@ def test_bad_input_gets_a_message_and_the_view_stays_usable(visit):
     app.type("Tumour diameter", 30)
     expect(app.answer).to_contain_text("With a 30 mm tumour")
     assert len(app.lines()) == 30
+
+    app.go("parameters")  # adds a mechanism, and puts back a refused value
+    app.type("Dormant for each growing", 2)
+    expect(app.page.get_by_role("textbox", name="Waking rate")).to_have_value("0.1")
+    app.type("Slowing in carryover", 5)
+    expect(app.page.get_by_text("That value was not taken")).to_be_visible()
+    expect(app.page.get_by_role("textbox", name="Slowing in carryover")).to_have_value("1.25")
 
 
 def test_survival_pins_a_scenario_and_the_patient_follows_to_latent(visit, stockholm, cahres):
@@ -99,8 +114,19 @@ def test_survival_pins_a_scenario_and_the_patient_follows_to_latent(visit, stock
     assert {row[0]: row[1:] for row in app.table("Metastases per 100")} == rows
 
 
-def test_goodness_of_fit_opens_on_a_labelled_synthetic_cohort(visit, stockholm):
-    app = visit("view=goodness-of-fit")
+def test_goodness_of_fit_opens_on_a_labelled_synthetic_cohort_though_its_job_ends_before_she_is_ready(
+    visit, stockholm
+):
+    def hold_back_ready(socket):
+        server = socket.connect_to_server()
+        socket.on_message(
+            lambda message: (time.sleep(2 * ("document_ready" in message)), server.send(message))
+        )
+
+    app = visit(None)
+    app.page.route_web_socket(re.compile("/ws"), hold_back_ready)
+    app.load("view=goodness-of-fit&strata=size-cuts&cuts=17")
+    expect(app.answer).to_contain_text("the model expects")
     expect(app.labels).to_contain_text("Synthetic cohort")
     app.choose("Split by", "detection")
     expect(app.section("screen-detected").first).to_be_visible()
@@ -110,19 +136,6 @@ def test_goodness_of_fit_opens_on_a_labelled_synthetic_cohort(visit, stockholm):
     row = next(row for row in app.table("screen-detected: counts") if row[0] == "5, on")
     assert row[1] == f"{own.at_risk[own.years == 5].item():,}"
     expect(app.page.get_by_text("no causal reading")).to_be_visible()
-
-
-def test_a_job_that_ends_while_a_slow_browser_is_still_drawing_is_shown(visit):
-    def hold_back_ready(socket):
-        server = socket.connect_to_server()
-        socket.on_message(
-            lambda message: (time.sleep(3 * ("document_ready" in message)), server.send(message))
-        )
-
-    app = visit("view=equations")
-    app.page.route_web_socket(re.compile("/ws"), hold_back_ready)
-    app.load("view=goodness-of-fit&strata=size-cuts&cuts=17")
-    expect(app.answer).to_contain_text("the model expects")
 
 
 def test_a_phone_in_dark_mode_needs_no_sideways_scrolling(visit):
@@ -142,23 +155,3 @@ def test_a_phone_in_dark_mode_needs_no_sideways_scrolling(visit):
     app.press("Light / dark")
     expect(label).to_have_css("color", "rgb(22, 25, 29)")
     expect(app.page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
-
-
-def test_synthesis_beside_the_model_follows_its_controls(visit):
-    app = visit("view=therapy")
-    app.choose("Drug", "Aromatase inhibitor")
-    app.type("Positive nodes", 6)
-    her = nh.Patient(20, None, [(0, 5, "AI")], {"nodes": 6, "grade": 2})
-    free = nh.predict(nh.load_model("synthesis"), her, [10]).metastasis_free.item()
-    expect(app.answer).to_contain_text(f"with 6 nodes and grade 2, it is {free:.1%}")
-    expect(app.answer).to_contain_text(paper.OPENING_ANSWER)
-    assert {"Gain under stockholm", "Gain under synthesis"} <= {label for label, *_ in app.lines()}
-
-
-def test_parameters_adds_a_mechanism_and_puts_back_a_refused_value(visit):
-    app = visit("view=parameters")
-    app.type("Dormant for each growing", 2)
-    expect(app.page.get_by_role("textbox", name="Waking rate")).to_have_value("0.1")
-    app.type("Slowing in carryover", 5)
-    expect(app.page.get_by_text("That value was not taken")).to_be_visible()
-    expect(app.page.get_by_role("textbox", name="Slowing in carryover")).to_have_value("1.25")

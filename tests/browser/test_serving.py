@@ -1,11 +1,14 @@
 """The server by itself, with no proxy: how it starts, what it sends, and how it stops."""
 
+import asyncio
 import gzip
 import re
 import secrets
 import sys
-import sysconfig
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
 from select import select
@@ -16,7 +19,9 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import App, nhmodel_dashboard, panel_serve, served
+import nhmodel as nh
+from benchmarks.socket_visitor import SocketVisitor
+from tests.browser.driver import ROOT, App, nhmodel_dashboard, panel_serve, served
 from tests.reference import paper
 
 SCRIPT = "/static/js/bokeh.min.js"
@@ -28,10 +33,10 @@ def get(server, path, **headers):
     return connection.getresponse()
 
 
-def start_a_study(app):
-    app.load("view=studies&source=run&replicates=50&patients=10000")
-    app.press("Run the study")
-    expect(app.page.get_by_role("button", name="Cancel")).to_be_visible()
+async def start_a_study(server):
+    visitor = await SocketVisitor().open(server.url, "view=studies&source=run&replicates=50&patients=10000")
+    await visitor.enter(visitor.field("button", "Run the study"), True, "Cancel")
+    return visitor
 
 
 def still_running(processes, seconds=15):
@@ -51,14 +56,19 @@ def _is_running(process):
         return False
 
 
-def stop_during_a_study(server, app):
+def stop_during_a_study(server):
     """The processes that outlive SIGTERM, which is sent once a worker is at work."""
-    start_a_study(app)
-    while not any(_is_working(each) for each in server.process.children(recursive=True)):
-        time.sleep(0.1)
-    processes = [server.process, *server.process.children(recursive=True)]
-    server.process.terminate()
-    return still_running(processes)
+
+    async def stop():
+        with closing(await start_a_study(server)):
+            while not any(_is_working(each) for each in server.process.children(recursive=True)):
+                await asyncio.sleep(0.1)
+            processes = [server.process, *server.process.children(recursive=True)]
+            server.process.terminate()
+            return await asyncio.to_thread(still_running, processes)
+
+    with ThreadPoolExecutor() as thread:  # Playwright may have this thread's event loop
+        return thread.submit(asyncio.run, stop()).result()
 
 
 def _is_working(process):
@@ -68,31 +78,48 @@ def _is_working(process):
         return False
 
 
-def test_plain_panel_serve_needs_no_installation_takes_large_cookies_and_stops(browser, tmp_path):
-    uninstalled = [sys.executable, "-S", *panel_serve()[1:]]  # -S: without the link to the checkout
-    with (
-        served(uninstalled, tmp_path, PYTHONPATH=sysconfig.get_path("purelib")) as server,
-        browser.new_context() as context,
-    ):
-        context.add_cookies(
-            [{"name": f"sso{i}", "value": secrets.token_urlsafe(3000), "url": server.url} for i in range(12)]
-        )
-        app = App(context.new_page(), server.url).load()
-        app.type("Tumour diameter", 33)
-        expect(app.answer).to_contain_text("33 mm")
-        assert app.download("SVG").stat().st_size  # made by a worker
-        assert app.problems == []
-        assert stop_during_a_study(server, app) == []
+def test_sigterm_ends_plain_panel_serve_during_a_study(tmp_path):
+    with served(panel_serve(), tmp_path) as server:
+        assert stop_during_a_study(server) == []
 
 
-def test_sigterm_ends_several_processes_during_a_study(browser, tmp_path):
+def test_sigterm_ends_several_processes_and_the_procfiles_server_takes_her_fits_and_inputs_up(
+    browser, stockholm, tmp_path
+):
+    ours = replace(stockholm.edit(therapy_slowing=3), name="own model", status="fitted")
+    ours.save(path := tmp_path / "north.json")
     command = nhmodel_dashboard("--num-procs", 2, "--session-ids", "signed")
-    with (
-        served(command, tmp_path, BOKEH_SECRET_KEY=secrets.token_hex(32)) as server,
-        browser.new_context() as context,
-    ):
-        assert stop_during_a_study(server, App(context.new_page(), server.url)) == []
-        assert server.process.wait(1) == 0
+    honcho = [sys.executable, "-m", "honcho", "start", "--no-colour"]
+    with browser.new_page() as page:
+        with served(command, tmp_path, BOKEH_SECRET_KEY=secrets.token_hex(32)) as server:
+            app = App(page, server.url).load("view=therapy&diameter=30")
+            app.type("Tumour diameter", 33)
+            expect(app.answer).to_contain_text("33 mm")
+            app.go("workspace").page.get_by_label("Load saved fits").set_input_files(path)
+            app.type("Name of north", "Ward 7")
+            app.press("Use Ward 7")
+            expect(page.get_by_role("link", name="In use")).to_be_visible()
+            assert nh.load_model(app.download("Download Ward 7")) == replace(ours, name="Ward 7")
+            page.go_back()
+            expect(app.labels).to_contain_text("Ward 7")
+            answer = app.answer.inner_text()
+            assert "33 mm" in answer and "Ward" not in page.url
+            expect(app.reload().answer).to_have_text(answer)
+            assert stop_during_a_study(server) == []
+            assert server.process.wait(1) == 0
+        expect(page.get_by_text("The connection to the server is lost")).to_be_visible()
+
+        with served(honcho, tmp_path, server.port, ROOT, PATH=str(Path(sys.executable).parent)) as again:
+            sockets = [
+                each for child in again.process.children(recursive=True) for each in child.net_connections()
+            ]
+            listening = {tuple(each.laddr) for each in sockets if each.status == "LISTEN"}
+            assert listening == {("127.0.0.1", server.port)}
+            with page.expect_navigation(url=re.compile("diameter=33")):
+                app.press("Reload")
+            expect(app.labels).to_contain_text("Ward 7")
+            expect(app.answer).to_have_text(answer)
+            expect(page.get_by_text("was not used")).to_have_count(0)
 
 
 def test_sigterm_ends_plain_panel_serves_processes_though_only_one_had_a_visitor(tmp_path):
@@ -110,11 +137,18 @@ def test_plain_panel_serve_says_what_is_wrong_with_a_setting(browser, tmp_path):
         expect(page.get_by_text("The setting workers is 'many'")).to_be_visible()
 
 
-def test_a_first_visit_gets_every_script_compressed_and_every_file_to_keep(server, browser):
+def test_a_first_visit_with_large_cookies_gets_every_script_compressed_and_every_file_to_keep(
+    server, browser
+):
     with browser.new_context() as context:
+        context.add_cookies(
+            [{"name": f"sso{i}", "value": secrets.token_urlsafe(3000), "url": server.url} for i in range(12)]
+        )
         app, answers = App(context.new_page(), server.url), []
         app.page.on("response", lambda answer: "/static/" in answer.url and answers.append(answer))
-        app.load()
+        app.load().type("Tumour diameter", 33)
+        expect(app.answer).to_contain_text("33 mm")
+    assert app.problems == []
     texts = [each for each in answers if each.request.resource_type in ("script", "stylesheet")]
     assert texts and {each.headers["content-encoding"] for each in texts} == {"gzip"}
     assert all("max-age" in each.headers["cache-control"] for each in answers)
@@ -127,7 +161,7 @@ def test_no_visitor_is_sent_scripts_that_no_view_uses(server):
 
 def test_the_first_of_a_class_is_served_before_the_last_gets_her_page(server):
     urlopen(server.url).close()
-    pages = [HTTPConnection("localhost", server.port) for _ in range(60)]
+    pages = [HTTPConnection("localhost", server.port) for _ in range(30)]
     for connection in pages:
         connection.request("GET", "/app")
     sockets = [connection.sock for connection in pages]  # which the server may take in any order

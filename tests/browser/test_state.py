@@ -1,13 +1,12 @@
 """What a tab keeps, what a link holds, and what never reaches a request."""
 
 import re
-from dataclasses import replace
 
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
 
 import nhmodel as nh
-from tests.browser.driver import App, nhmodel_dashboard, served
+from tests.browser.driver import App
 
 
 def box(app, label):
@@ -38,31 +37,6 @@ def test_a_patient_keeps_to_her_view_and_out_of_every_request(visit):
     expect(other.answer).to_have_text(hers)
     assert "#" not in other.page.url
     assert requests and not [url for url in requests if "47.25" in url or "33.25" in url]
-
-
-def test_fits_and_inputs_outlast_a_restart_with_two_processes(browser, stockholm, tmp_path):
-    ours = replace(stockholm.edit(therapy_slowing=3), name="own model", status="fitted")
-    ours.save(path := tmp_path / "north.json")
-    command = nhmodel_dashboard("--num-procs", "2")
-    with browser.new_page() as page:
-        with served(command, tmp_path) as server:
-            app = App(page, server.url).load("view=therapy&diameter=33").go("workspace")
-            page.get_by_label("Load saved fits").set_input_files(path)
-            app.type("Name of north", "Ward 7")
-            app.press("Use Ward 7")
-            expect(page.get_by_role("link", name="In use")).to_be_visible()
-            assert nh.load_model(app.download("Download Ward 7")) == replace(ours, name="Ward 7")
-            page.go_back()
-            expect(app.labels).to_contain_text("Ward 7")
-            answer = app.answer.inner_text()
-            assert "33 mm" in answer and "Ward" not in page.url
-        expect(page.get_by_text("The connection to the server is lost")).to_be_visible()
-        with served(command, tmp_path, server.port):
-            with page.expect_navigation():
-                app.press("Reload")
-            expect(app.labels).to_contain_text("Ward 7")
-            expect(app.answer).to_have_text(answer)
-            expect(page.get_by_text("was not used")).to_have_count(0)
 
 
 def test_linked_tables_with_unfamiliar_headers_are_asked_for_again_after_a_reload(visit, stockholm, tmp_path):

@@ -19,13 +19,6 @@ LESSONS = [
 ]
 
 
-def follow(app, query):
-    """Open a link as the browser's Back button does, in a page that is already loaded."""
-    app.page.evaluate(
-        "query => { history.pushState(null, '', query); dispatchEvent(new PopStateEvent('popstate')) }", query
-    )
-
-
 def test_every_lesson_opens_and_its_links_restore_the_scenario(visit):
     app, saved = visit("view=lessons"), {}
     for title, label, value, make in LESSONS:
@@ -57,7 +50,7 @@ def test_every_lesson_opens_and_its_links_restore_the_scenario(visit):
     other = visit(first[1:], width=390)
     expect(other.answer).to_have_text(saved[first])
     for query in rest:
-        follow(other, query)
+        other.follow(query[1:])
         expect(other.answer).to_have_text(saved[query])
     other.page.get_by_role("link", name="Equations and glossary").last.click()
     expect(other.section("Glossary")).to_contain_text("Lead-time bias")

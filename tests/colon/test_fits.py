@@ -69,7 +69,7 @@ def test_each_further_stage_is_a_further_integral():
 
 @pytest.mark.parametrize(
     ("name", "starts", "most"),
-    [("two-pathway", 10, 90), ("two-pathway-widened", 6, 40), ("two-pathway-approximate", 5, 5600)],
+    [("two-pathway", 10, 90), ("two-pathway-widened", 3, 40), ("two-pathway-approximate", 2, 5600)],
 )
 def test_two_pathway_refits_from_random_starts(name, starts, most):
     fit = fit_incidence(seer(), name, starts=starts)

@@ -1,6 +1,8 @@
 """Using a session without a browser."""
 
+import pickle
 from concurrent.futures import Future, wait
+from functools import lru_cache
 
 from dashboard.page.session import Session
 from dashboard.state.scenario import parsed
@@ -8,14 +10,20 @@ from nhmodel.errors import InputError
 
 
 class InProcess:
-    """A job that has ended by the time it is made."""
+    """A job that has ended by the time it is made. The same job is not run twice."""
 
     def __init__(self, function, arguments, *_, **__):
-        self.future = Future()
-        try:
-            self.future.set_result(function(*arguments))
-        except InputError as error:
-            self.future.set_exception(error)
+        self.future = _ended(function, pickle.dumps(arguments))
+
+
+@lru_cache(32)
+def _ended(function, pickled_arguments):
+    future = Future()
+    try:
+        future.set_result(function(*pickle.loads(pickled_arguments)))
+    except InputError as error:
+        future.set_exception(error)
+    return future
 
 
 def opened(link):

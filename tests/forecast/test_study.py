@@ -1,4 +1,7 @@
-"""The paper's figures that reproduce, and those that do not."""
+"""The paper's figures that reproduce, and those that do not.
+
+Most are read from the shipped study, which the last test holds to the code.
+"""
 
 import pytest
 from pytest import approx
@@ -15,12 +18,12 @@ def means(study):
 
 @pytest.fixture(scope="module")
 def metrics():
-    return means(nh.run_forecast_study("metrics", weeks=[6, 12, 48, 96], workers=1))
+    return means(shipped_forecast_study("metrics"))
 
 
 @pytest.fixture(scope="module")
 def hazards():
-    return means(nh.run_forecast_study("hazards", cohorts=20, weeks=[6], workers=1))
+    return means(shipped_forecast_study("hazards"))
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def chart_vectors(chart: Chart, footer: str = "") -> dict[str, bytes]:
             figure.supxlabel(textwrap.fill(_printable(footer), 90), x=0.01, ha="left", fontsize=7)
         _key_above(figure, chart, 3 if chart.half else 4)
         svg = _svg(figure)
-        figure.set_layout_engine("none")  # it is laid out already
+        figure.set_layout_engine(None)  # it is laid out already
         figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
     return {"svg": svg.encode(), "pdf": pdf.getvalue()}
 

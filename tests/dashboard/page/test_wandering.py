@@ -4,6 +4,7 @@ import random
 
 import param
 import pytest
+from pandas.util import hash_pandas_object
 
 from dashboard.catalogue import ENTRIES
 from dashboard.jobs import jobs
@@ -66,7 +67,7 @@ def content(view):
         report.labels,
         report.inputs,
         report.warnings,
-        report.data and report.data().to_csv(),
+        report.data and (list(data := report.data()), hash_pandas_object(data).tolist()),
     )
 
 
@@ -102,9 +103,9 @@ def test_the_link_gives_what_is_on_screen_and_a_patient_changes_only_in_her_view
 
         view, scenario = session.pane.view, session.scenario
         assert "could not be computed" not in session.pane.heading
-        assert content(afresh(scenario.link)) == content(view), (step, scenario.link)
+        assert content(afresh(scenario.link)) == (shown := content(view)), (step, scenario.link)
         if session.pane.report:
-            assert session.pane.report.answer == content(view)[0]
+            assert session.pane.report.answer == shown[0]
         if view.personal:
             details = {
                 name: text

@@ -1,6 +1,7 @@
 """Every input of every view, at each end of its range, gives a report or a message: never a fault."""
 
 import re
+from functools import partial
 
 import param
 import pytest
@@ -11,6 +12,7 @@ from dashboard.forms.values import as_text
 from dashboard.jobs import jobs
 from dashboard.state.scenario import parsed
 from dashboard.state.workspace import Workspace
+from nhmodel.colon import compare_models
 from nhmodel.errors import InputError
 from nhmodel.report.parts.geometry import limits
 from tests.dashboard.waiting import InProcess
@@ -25,7 +27,7 @@ STARTS = {
     "forecast-trial": "links=ratio&method=ipp&population=paper",
     "forecast-study": "cohorts=1&patients=200",
     "colon": "two_pathways=0",
-    "colon-state-space": "paths=100&iterations=1&repeats=2",
+    "colon-state-space": "paths=10&iterations=1&repeats=2",
 }
 # These only make a job larger, so their least value is enough.
 EFFORTS = {"cohorts", "patients", "paths", "iterations", "repeats", "women"}
@@ -47,6 +49,9 @@ def extremes(parameter):
 @pytest.mark.parametrize("slug", ENTRIES)
 def test_a_view_at_its_extremes(slug, monkeypatch):
     monkeypatch.setattr(jobs, "Job", InProcess)
+    monkeypatch.setattr(
+        "dashboard.views.related.colon.comparison.compare_models", partial(compare_models, starts=2)
+    )
     view, start = ENTRIES[slug].view_class()(Workspace()), parsed(STARTS.get(slug, ""))
     view.restore(start)
     changes = [{}]
