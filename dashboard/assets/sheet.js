@@ -1,4 +1,6 @@
 // Follows plot.js, which gives `Charts`.
+const FORMS = ["tight", "tighter", "stacked"]  // of a table that is too wide, in the order in which they are tried
+
 export function render({model, el}) {
   const readyMade = model.get_child("plots")
   const charts = new Charts()
@@ -21,8 +23,8 @@ export function render({model, el}) {
   function fitTables() {
     for (const box of sheet.querySelectorAll(".scroll")) {
       if (!box.clientWidth || box.fitted === box.clientWidth) continue
-      box.classList.remove("tight", "stacked")
-      for (const form of ["tight", "stacked"]) if (box.scrollWidth > box.clientWidth + 1) box.classList.add(form)
+      box.classList.remove(...FORMS)
+      for (const form of FORMS) if (box.scrollWidth > box.clientWidth + 1) box.classList.add(form)
       box.fitted = box.clientWidth
       if (!box.matches(".stacked")) continue
       const headings = box.querySelector("thead tr").cells

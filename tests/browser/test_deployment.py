@@ -176,8 +176,8 @@ def test_the_administrators_settings_hold_in_every_view(intranet, visit, monkeyp
             last = app.page.locator(".sheet h1").inner_text()
             expect(app.go(view).page.locator(".sheet h1")).not_to_have_text(last)
             zones = sum(isinstance(each, DropZone) for each in components)
-            expect(app.page.locator("input[type=file]:disabled")).to_have_count(zones)
-            expect(app.page.locator("input[type=file]:enabled")).to_have_count(0)
+            expect(app.page.locator("p.closed")).to_have_count(zones)
+            expect(app.page.locator("input[type=file]")).to_have_count(0)
     assert DropZone in met
 
 

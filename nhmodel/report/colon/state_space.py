@@ -44,7 +44,10 @@ def state_space_report(run: StateSpaceRun) -> Report:
                 _traces(run, name, f"{RATES[name].label}, by start", "Rate per time unit", caption)
                 for name, caption in (
                     (_FIRST, "Each line is one run. Its colour shows where it started."),
-                    (_SECOND, "It starts moved the other way, so that all starts expect the same tumours."),
+                    (
+                        _SECOND,
+                        "Its start moves the opposite way, so that all starts expect the same tumours.",
+                    ),
                 )
             ),
             _traces(
