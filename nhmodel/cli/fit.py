@@ -110,6 +110,7 @@ def fit(
     checkpoint: Checkpoint = None,
 ) -> None:
     """Fit the model to a cohort, or to gbsg2. A fit that gives no estimates exits 1, and writes no model."""
+    from nhmodel.breast.cohort.strata import stratify
     from nhmodel.breast.fit.fitting import DEFAULT_NAME, fit_with
     from nhmodel.breast.fit.options import FitOptions
     from nhmodel.breast.model.file import BUILT_IN, load_model
@@ -151,6 +152,8 @@ def fit(
         assume_therapy=None if assume_therapy is None else parse_therapy(assume_therapy),
     )
     start, cohort = load_model(model), cohort_or_gbsg2(files, mapping, encoding, None)
+    for column in filter(None, (by, baseline_by)):  # so that a misspelt one costs no fit
+        stratify(cohort, column)
     with progress_bar("Fitting") as progress:
         result = fit_with(
             start, cohort, options, out.stem if out and out.stem not in BUILT_IN else DEFAULT_NAME, progress

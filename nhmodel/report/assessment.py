@@ -50,7 +50,7 @@ def finding(assessment: Assessment) -> str:
     events = assessment.events
     worst = events.loc[((events.observed - events.expected).abs() / np.sqrt(events.expected + 1)).idxmax()]
     where = worst.stratum if worst.group == "all" else f"{worst.stratum}, {worst.group}"
-    return (
+    return "Events are weighted by case_weight. " * _weighted(assessment) + (
         f"Among {counted(assessment.patients, 'patient')}, {events.observed.sum():,} had "
         f"{assessment.endpoint} after diagnosis, and the model expects {events.expected.sum():,.0f}. It fits "
         f"least well in the group {where}, with {worst.observed:,} observed and "
@@ -75,6 +75,8 @@ def evidence(assessment: Assessment) -> list[Block]:
                 x,
                 y,
                 _lines(rows),
+                "Observed is the Kaplan–Meier curve"
+                + ("." if _weighted(assessment) else ", with a 95% band."),
                 extrapolated_from=followup,
                 half=True,
                 height=320,
@@ -94,7 +96,7 @@ def _events(assessment: Assessment) -> Table:
     events, endpoint = assessment.events, assessment.endpoint
     grouped, counts = bool((events.group != "all").any()), events.observed.to_numpy()
     limits = np.nan_to_num(gammaincinv([counts, counts + 1], [[0.025], [0.975]]))
-    banded = bool(assessment.curves.lower.notna().any())
+    banded = not _weighted(assessment)
     ratios = np.vstack([counts, limits if banded else limits * np.nan])
     expected = events.expected.where(events.expected > 0).to_numpy()
     columns = {
@@ -106,8 +108,13 @@ def _events(assessment: Assessment) -> Table:
         "Observed ÷ expected": with_intervals(ratios / expected, decimals=2),
     }
     captions = ["With 95% Poisson intervals: one that holds 1 is within chance of the model."] * banded
+    captions += ["Events are weighted by case_weight."] * (not banded)
     captions += ["A woman counts in each group that she was ever in."] * grouped
     return Table(f"{endpoint[:1].upper()}{endpoint[1:]}, observed and expected", columns, " ".join(captions))
+
+
+def _weighted(assessment: Assessment) -> bool:
+    return any("case_weight" in note for note in assessment.notes)
 
 
 def _lines(rows: pd.DataFrame) -> list[Line]:

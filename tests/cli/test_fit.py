@@ -97,6 +97,7 @@ def test_a_flat_fit_prints_no_estimates_and_keeps_an_earlier_model(cli, file, tm
         (["--out", "our cohort.csv"], "would overwrite"),
         (["--report", "nowhere/fit.html"], "does not exist"),
         (["--assume-therapy", "0-5"], "has its own therapy dates"),
+        (["--bundle", "fit.zip", "--baseline-by", "ward"], "no column 'ward'"),
         (["--powers", "99"], "between 0 and 12"),
     ],
 )

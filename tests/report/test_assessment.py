@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from scipy.stats import chi2
 
 import nhmodel as nh
@@ -14,3 +16,12 @@ def test_observed_against_expected_has_exact_poisson_limits_and_assumptions_are_
         "The cohort's event is recurrence or death, but the model predicts distant metastasis."
     ]
     assert {*report.warnings, *assumed.items} == {*assessment.notes}
+
+
+def test_weighted_events_are_called_so_and_have_no_poisson_limits(cahres):
+    cohort = nh.load_gbsg2()
+    doubled = replace(cohort, columns=cohort.columns.assign(case_weight=2.0))
+    report = nh.assess(cahres, doubled).report()
+    assert report.answer.startswith("Events are weighted by case_weight. Among 686 patients, 598 had")
+    assert not any("(" in cell for cell in report.blocks[-2].columns["Observed ÷ expected"])
+    assert nh.validate(doubled, "npi").report().inputs["Weighted by"] == "case_weight"

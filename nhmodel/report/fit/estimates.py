@@ -296,13 +296,11 @@ def _checks(result: Fit) -> dict[str, str]:
 
 
 def _correlations(result: Fit) -> Table:
-    declared, matrix = result.model.declared, result.correlations()
-    short = [name if declared[name].symbol == "γ" else declared[name].symbol for name in matrix]
-    columns = {
-        heading: [fixed(r, 2) for r in matrix[name]] for heading, name in zip(short, matrix, strict=True)
-    }
+    matrix = result.correlations()
+    names = [f"{n}. {name}" for n, name in enumerate(parameter_names(result.model, result.free), 1)]
+    columns = {str(n): [fixed(r, 2) for r in matrix[name]] for n, name in enumerate(matrix, 1)}
     caption = (
-        "On the fitting scales: logarithms, with −ln η, ln(k + 1) and logits of shares; β and the covariates "
-        "as they are."
+        "Columns are numbered as the rows. The fitting scale is the logarithm, except for −ln η, ln(k + 1), "
+        "the logit of a share, and β and the covariates as they are."
     )
-    return Table("Correlations of the estimates", {"Parameter": short} | columns, caption, folded=True)
+    return Table("Correlations of the estimates", {"Parameter": names} | columns, caption, folded=True)

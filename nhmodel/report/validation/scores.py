@@ -53,6 +53,7 @@ def describe_inputs(result: Validation) -> dict[str, str]:
         "Scored at": scored_at(result),
         "Patients": f"{result.patients:,}{whom}, with {counted(result.events, 'event')} in all",
     }
+    inputs |= {"Weighted by": "case_weight"} if result.request.cohort.weighted else {}
     return inputs | ({"Left out": _left_out(result)} if result.left_out else {})
 
 
