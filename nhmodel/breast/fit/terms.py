@@ -133,11 +133,6 @@ def described_inputs(model: Model, cohort: Cohort) -> tuple[Input, ...]:
     )
 
 
-def written_terms(model: Model) -> tuple[str, ...]:
-    """The model's covariates, as `with_covariates` takes them."""
-    return tuple(dict.fromkeys(f"{covariate.target}:{covariate.group}" for covariate in model.covariates))
-
-
 def covariate_choices(cohort: Cohort) -> list[str]:
     """The terms that this cohort's columns offer, without a target."""
     choices = []

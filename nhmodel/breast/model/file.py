@@ -7,8 +7,6 @@ from nhmodel.breast.model.model import Model
 BUILT_IN_FOLDER = Path(__file__).with_name("built_in")
 BUILT_IN = ("stockholm", "cahres", "metabric", "synthesis")
 
-model_from_json = Model.from_json
-
 
 def load_model(source: str | Path = "stockholm") -> Model:
     """Open a built-in model by name, or a model file by its path.

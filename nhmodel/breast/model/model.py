@@ -170,10 +170,10 @@ class Model(Savable):
 
     @cached_property
     def stack(self) -> np.ndarray:
-        """The estimate and its nudged copies, from which `stats.delta.interval` makes intervals."""
+        """The estimate and small steps from it, from which `stats.delta.interval` makes intervals."""
         if self.covariance is None:
             return self.estimate[None]
-        offsets = delta.nudges(self.covariance.matrix)
+        offsets = delta.offsets(self.covariance.matrix)
         stack = np.tile(self.estimate, (len(offsets), 1))
         stack[:, [list(self.declared).index(name) for name in self.covariance.parameters]] += offsets
         return stack

@@ -52,7 +52,7 @@ class Chances:
         model = self._model
         uncertain = model.covariance.parameters if model.covariance else ()
         rows = [list(model.declared).index(name) for name in uncertain]
-        nudges = (model.stack - model.estimate)[:, rows]
+        offsets = (model.stack - model.estimate)[:, rows]
         for first in range(0, len(self._distinct), _AT_ONCE):
             some = self._distinct.subset(slice(first, first + _AT_ONCE))
             censored = replace(some, followup_years=np.full(len(some), float(years)))
@@ -63,7 +63,7 @@ class Chances:
                     "covariates, or lower the seeding scale."
                 )
             scores = ExactLikelihood(model, censored, 1, uncertain)(model.estimate)[1]
-            yield np.exp(logs + nudges @ scores[rows])
+            yield np.exp(logs + offsets @ scores[rows])
 
 
 def with_limits(stack: np.ndarray) -> Interval:

@@ -84,7 +84,7 @@ class OxfordModel(Savable):
     def stack(self) -> np.ndarray:
         """The estimate, then the parameter sets from which `with_limits` makes limits."""
         if self.covariance is not None:
-            return self.estimate + delta.nudges(np.array(self.covariance))
+            return self.estimate + delta.offsets(np.array(self.covariance))
         return self.estimate + np.outer(
             [0, -INTERCEPT_MARGIN, INTERCEPT_MARGIN], np.eye(len(self.estimate))[0]
         )

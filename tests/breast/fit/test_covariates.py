@@ -8,8 +8,7 @@ import pytest
 
 import nhmodel as nh
 from nhmodel.breast.fit.likelihood.joint import log_likelihoods
-from nhmodel.breast.fit.terms import covariate_choices, with_covariates, written_terms
-from nhmodel.breast.model.file import model_from_json
+from nhmodel.breast.fit.terms import covariate_choices, with_covariates
 from tests.breast.fit.test_fitting import SIZE_ALONE, errors_from
 from tests.reference.slow import survival_and_density
 
@@ -106,10 +105,9 @@ def test_assessment_expects_what_happened_at_each_level(stockholm, result, cohor
 
 
 def test_a_model_file_keeps_the_covariates(result, cohort):
-    model = model_from_json(result.model.to_json())
+    model = nh.Model.from_json(result.model.to_json())
     assert model == result.model
-    assert written_terms(model) == (*TERMS[:3], "therapy:categories(drug)")
-    assert with_covariates(model, cohort, written_terms(model)).covariates == model.covariates
+    assert with_covariates(model, cohort, TERMS).covariates == model.covariates
 
 
 def test_the_units_of_a_covariate_do_not_matter(cahres, women):

@@ -11,8 +11,7 @@ import pytest
 
 import nhmodel as nh
 from nhmodel.breast.fit.derived import covariate_effect, wald_tests
-from nhmodel.breast.fit.terms import with_covariates, written_terms
-from nhmodel.breast.model.file import model_from_json
+from nhmodel.breast.fit.terms import with_covariates
 
 SIZE_ALONE = nh.Design(history="unknown", therapy=False)
 
@@ -63,13 +62,15 @@ def matrix(model, columns):
 )
 def test_a_saved_formula_gives_formulaics_columns_for_new_patients(ours, theirs, cahres, cohort):
     made = with_covariates(cahres, cohort, [f"seeding: {ours}"])
-    model, new = model_from_json(made.to_json()), cohort.columns.iloc[:40].assign(age=np.linspace(35, 75, 40))
+    model, new = (
+        nh.Model.from_json(made.to_json()),
+        cohort.columns.iloc[:40].assign(age=np.linspace(35, 75, 40)),
+    )
     expected = formulaic.model_matrix(theirs or ours, cohort.columns, context={}).model_spec.get_model_matrix(
         new
     )
     assert model == made
     assert matrix(model, new) == pytest.approx(expected.to_numpy(float)[:, 1:], abs=1e-9)
-    assert with_covariates(model, cohort, written_terms(model)).covariates == model.covariates
 
 
 def test_terms_are_named_and_those_of_one_target_add_up(cahres, cohort):
@@ -197,7 +198,7 @@ def test_a_damaged_formula_in_a_file_is_refused(change, words, cahres, cohort):
     fields = json.loads(with_covariates(cahres, cohort, ["seeding: cr(age, df=3)"]).to_json())
     fields["covariates"][0]["factors"][0] |= change
     with pytest.raises(nh.InputError, match=words):
-        model_from_json(json.dumps(fields))
+        nh.Model.from_json(json.dumps(fields))
 
 
 def test_a_prediction_from_a_formula_never_loads_formulaic(cahres, cohort, tmp_path):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import nhmodel as nh
-from nhmodel.breast.model.file import model_from_json
 from nhmodel.tables.export import csv_text
 from nhmodel.tables.source import Upload
 from tests.dashboard.waiting import downloaded, enter, go, opened, reloaded, shown
@@ -24,7 +23,7 @@ def test_a_simulated_cohort_is_fitted_used_and_reproduced(session, cli, tmp_path
     assert "Press Fit to estimate 9 parameters from 900 patients" in shown(session)
     view.fit_now = True
     assert "The fit converged" in shown(session)
-    fitted = model_from_json(downloaded(session, "Model file"))
+    fitted = nh.Model.from_json(downloaded(session, "Model file"))
 
     view.analysis, view.analyse_now = "carryover", True
     shown(session)
@@ -87,7 +86,7 @@ def test_formulas_and_mechanisms_are_fitted_reproduced_and_taken_up_again(sessio
     view.landmark_years = 0.5
     view.fit_now = True
     assert "borrowed from the trials" in shown(session)
-    fitted = model_from_json(downloaded(session, "Model file"))
+    fitted = nh.Model.from_json(downloaded(session, "Model file"))
     assert {"tamoxifen_share", "growth:grade=3", "seeding:cr(age, df=2)[2]"} < set(fitted.declared)
     assert "martingale" in downloaded(session, "Residuals (CSV)")
     [command] = view.report().blocks[-1].code.splitlines()
@@ -157,7 +156,7 @@ def test_an_edit_is_marked_linked_and_undone(session, stockholm):
     assert view.chosen_model == stockholm.edit(therapy_slowing=2)
     assert "Slowing on therapy is 2, not 2.414" in shown(session)
     assert "set.therapy_slowing=2" in session.scenario.query
-    assert model_from_json(downloaded(session, "Model file")).label == "stockholm (reconstructed, edited)"
+    assert nh.Model.from_json(downloaded(session, "Model file")).label == "stockholm (reconstructed, edited)"
     assert opened("view=parameters").pane.view.chosen_model == stockholm
 
     setattr(view.values, field(view, "Seeding: scale"), 5)
