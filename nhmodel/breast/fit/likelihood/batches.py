@@ -43,9 +43,10 @@ def numerators(model: Model, cohort: Cohort, accuracy: Accuracy) -> Iterator[Bat
     # A large tumour that a screen missed, above all lately, has its r far below the usual range.
     weighted_mm = cohort.diameter_mm * (1 + 0.15 / np.maximum(latest, 0.1))
     sharpness = np.where(counts > 0, np.digitize(weighted_mm, _SHARP_FROM_MM), ~known)
-    sharpness = np.where(followed & ~cohort.metastasis, sharpness, np.maximum(sharpness, 2))
-    if not through_growth_alone(model.parameters):  # no outcome then rests on the far tail of r alone
-        sharpness = np.where(counts > 0, sharpness + cohort.metastasis * (sharpness < 3), 0)
+    if settles := through_growth_alone(model.parameters):
+        sharpness = np.where(followed & ~cohort.metastasis, sharpness, np.maximum(sharpness, 2))
+    else:  # no outcome then rests on the far tail of r alone
+        sharpness = (counts > 0) * np.digitize(weighted_mm * (1 + 0.7 * cohort.metastasis), _SHARP_FROM_MM)
     if model.eliminates:  # each fall of K is another kink in S, and a sharp one if K jumps
         restarts = np.isfinite(treatment.therapy.start).sum(axis=1) > 1
         sharpness = np.minimum(sharpness + restarts + 2 * (not model.carryover), len(_SHARP_FROM_MM))
@@ -53,11 +54,12 @@ def numerators(model: Model, cohort: Cohort, accuracy: Accuracy) -> Iterator[Bat
     # Under elimination, each treatment adds terms and a longer follow-up adds steps of time.
     kinds = (treatment.therapy, treatment.therapy.on(INHIBITOR), treatment.chemotherapy) * model.eliminates
     treated = [np.isfinite(periods.start).any(axis=1) for periods in kinds]
-    settles, values = through_growth_alone(model.parameters), model.values(cohort.inputs_for(model))
     order, below = -counts, np.zeros(len(cohort))
     if not settles:
         kink = cohort.followup_years / growth.log_size(model["metastasis_diameter_mm"])
-        rate = growth.rate_given_size(values, cohort.diameter_mm[:, None]).ravel()
+        rate = growth.rate_given_size(
+            model.values(cohort.inputs_for(model)), cohort.diameter_mm[:, None]
+        ).ravel()
         order, below = cohort.followup_years, gammainc(model["gamma_shape"] + 1, kink * rate)
 
     for members in _alike(sharpness, explained, given_free, followed, cohort.metastasis, *treated):
