@@ -125,7 +125,7 @@ async def _fit_until(visitor: SocketVisitor, end: float) -> int:
     """Fit with and without carryover in turn, so that each fit is a new one. Return how many there were."""
     fits = 0
     while not fits or time.monotonic() < end:
-        await visitor.enter(visitor.field("switch", "Carryover"), fits % 2 == 0, '"attr":"tab"')
+        await visitor.enter(visitor.field("switch", "Carryover"), fits % 2 == 0, '"attr":"tab_json"')
         await visitor.enter(visitor.field("button", "Fit"), True, "Model file")
         fits += 1
     visitor.close()

@@ -10,7 +10,8 @@ export function render({model}) {
   }
 
   let resumed = !page.dataset.resuming
-  let {entries, opened} = model.tab
+  let tab = JSON.parse(model.tab_json)
+  let {entries, opened} = tab
 
   // A frame may be denied storage. The app then works, but a reload keeps only the address.
   const keyOf = (name) => `${name} ${location.pathname}`
@@ -25,12 +26,12 @@ export function render({model}) {
 
   // The private part of a scenario goes in its entry's state, which no request, log or list of pages holds.
   function writeAddress() {
-    const query = new URLSearchParams(model.tab.query)
+    const query = new URLSearchParams(tab.query)
     if (page.dataset.embed) query.set("embed", "1")
     if (page.dataset.theme === "dark" || page.dataset.themeGiven) query.set("theme", page.dataset.theme)
     try {
-      history[entries < model.tab.entries ? "pushState" : "replaceState"]({private: model.tab.private}, "", `?${query}`)
-      entries = model.tab.entries
+      history[entries < tab.entries ? "pushState" : "replaceState"]({private: tab.private}, "", `?${query}`)
+      entries = tab.entries
     } catch {
       setTimeout(writeAddress, 2000)  // Safari refuses while a slider is dragged for long
     }
@@ -40,14 +41,15 @@ export function render({model}) {
   }
 
   function follow() {
-    if (!resumed && model.tab.opened === opened) return
+    tab = JSON.parse(model.tab_json)
+    if (!resumed && tab.opened === opened) return
     if (!resumed) {
       resumed = true
       store("saved", model.saved)
       show()
     }
     writeAddress()
-    store("inputs", model.tab.inputs)
+    store("inputs", tab.inputs)
   }
 
   function show() {
@@ -101,10 +103,10 @@ export function render({model}) {
   })
   document.addEventListener("keydown", ({key}) => { if (key === "Escape") closeMenus() })
   addEventListener("popstate", () => { if (resumed) openAddress("back") })
-  addEventListener("beforeunload", (event) => { if (model.tab.uploads && !page.dataset.lost) event.preventDefault() })
+  addEventListener("beforeunload", (event) => { if (tab.uploads && !page.dataset.lost) event.preventDefault() })
   addEventListener("pagehide", () => model.send_msg({leave: true}))
 
-  model.on("tab", follow)
+  model.on("tab_json", follow)
   model.on("saved", () => store("saved", model.saved))
   model.on("msg:custom", ({link, message, name, content}) => {
     if (link) return copyLink(link, message)

@@ -135,9 +135,13 @@ class Inputs(param.Parameterized):
     def file_names(self) -> set[str]:
         return {name for name in self.input_names if isinstance(self.param[name], File)}
 
+    @cached_property
+    def _nested_names(self) -> set[str]:
+        return {name for name in self.input_names if isinstance(self.param[name], param.ClassSelector)}
+
     def _inputs(self) -> Iterator[tuple[str, param.Parameterized]]:
         for name in self.input_names:
-            if isinstance(self.param[name], param.ClassSelector):
+            if name in self._nested_names:
                 inner = getattr(self, name)
                 yield from ((each, inner) for each in parameter_names(inner))
             else:

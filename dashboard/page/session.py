@@ -34,10 +34,11 @@ _POLL_MILLISECONDS = 60
 class Session(Component):
     """Its script ties it to the page's menu, address, storage and buttons. Views are built when first opened.
 
-    `scenario` is the one on show.
+    `scenario` is the one on show. `tab` is what the address, its entry in the history and the tab's storage
+    are to hold.
     """
 
-    tab = param.Dict(doc="What the address, its entry in the history, and the tab's storage are to hold.")
+    tab_json = param.String(doc="`tab` as text, which Bokeh passes on without walking it.")
     saved = param.String(doc="The rest of the tab's storage, which seldom changes.")
 
     _esm = asset("frame.js")
@@ -49,6 +50,7 @@ class Session(Component):
         self.panes: dict[str, ViewPane] = {}
         self.pane: ViewPane
         self.scenario: Scenario
+        self.tab: dict[str, Any]
         self._passed_on: Fields = {}
         self._counts = {"opened": 0, "entries": 0}
         self._early: list[Any] | None = []
@@ -170,13 +172,13 @@ class Session(Component):
         workspace.follow(self._passed_on | changes if "model" in changes else changes)
         self.scenario = view.scenario(self.pane.slug, texts)
         files = (getattr(pane.view, name) for pane in self.panes.values() for name in pane.view.file_names)
-        tab = self._counts | {
+        self.tab = self._counts | {
             "query": self.scenario.query,
             "private": "" if view.personal else written(self.scenario.private),  # Back finds no last patient
             "inputs": json.dumps(workspace.inputs),
             "uploads": workspace.imports.has_own_files or any(isinstance(file, Upload) for file in files),
         }
-        self.update(tab=tab, saved=workspace.saved())
+        self.update(tab_json=json.dumps(self.tab), saved=workspace.saved())
 
     def _poll_later(self) -> None:
         if self.pane.waiting and self._early is None and not self._polling:

@@ -3,7 +3,6 @@
 The cells of tables and icon arrays are joined here, since a template is too slow for them behind a slider.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from html import escape
@@ -22,7 +21,6 @@ TEMPLATE_FOLDER = Path(__file__).with_name("templates")
 
 _SHORT = 24  # letters in a cell that stays on one line
 _PROSE = 80  # letters in a cell that needs a wide column
-_SPREAD = re.compile("(?<= )[(±].*")
 _ICON_WIDTH, _ICON_HEIGHT = 10, 12
 
 
@@ -37,9 +35,10 @@ def _table_rows(columns: Mapping[str, Sequence[Any]]) -> Markup:
 
 def _data_cell(text: str) -> str:
     """On a narrow screen a figure's range or error may drop to a line of its own, but never breaks within."""
-    if len(text) <= _SHORT and (spread := _SPREAD.search(text)):
-        return f"<td class=ranged>{escape(text[: spread.start()])}<span>{escape(spread[0])}</span></td>"
-    return f"<td{_width(text)}>{escape(text)}</td>"
+    figure, mark, spread = escape(text).partition(" (" if " (" in text else " ±")
+    if mark and len(text) <= _SHORT:
+        return f"<td class=ranged>{figure} <span>{mark[1]}{spread}</span></td>"
+    return f"<td{_width(text)}>{figure}{mark}{spread}</td>"
 
 
 def _width(text: str) -> str:
