@@ -124,6 +124,8 @@ def _rules_in_force(mapping: Mapping) -> Iterator[str]:
     )
     yield from ["missing_detection"] * ("detection" in columns)
     yield from ["er_status"] * (mapping.rules.er_status != "any")
+    yield from ["classes"] * (mapping.rules.classes != "read")
+    yield from ["past_followup"] * ({"followup_years", "metastasis_date"} <= set(columns))
     yield from ["partial_dates"] * bool(set(EVENTS) & set(columns))
 
 

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nhmodel as nh
+from nhmodel.breast.cohort.registry.lacking import spare_columns
 
 YEARS = np.array([1.234, 2.71, 0.93, 1.57, 1.88, 0.41])
 TABLE = pd.DataFrame({"diameter_mm": 21.0, "followup_years": YEARS, "metastasis": [1, 1, 1, 0, 0, 0]})
@@ -30,11 +31,48 @@ def stata(folder, table, **labels):
         ("rfs_years", "status", "any recurrence"),
         ("time", "Récidive", "any recurrence"),
         ("time", "DFS_status", "recurrence or death"),
+        ("time", "Relapse or death", "recurrence or death"),
+        ("time", "Local or distant recurrence", "any recurrence"),
+        ("time", "Distant relapse (local ones ignored)", "distant metastasis"),
     ],
 )
 def test_the_headers_name_the_endpoint(time, event, endpoint):
     table = TABLE.set_axis(["diameter_mm", time, event], axis=1)
     assert nh.read_cohort(table, {"followup_years": time, "metastasis": event}).endpoint == endpoint
+
+
+@pytest.mark.parametrize(
+    ("label", "endpoint"),
+    [("Distant recurrence", "distant metastasis"), ("Local or distant", "any recurrence")],
+)
+def test_a_label_names_the_same_endpoint_through_a_saved_mapping(tmp_path, label, endpoint):
+    path = stata(tmp_path, TABLE.rename(columns={"metastasis": "relapse"}), column_labels={"relapse": label})
+    review = nh.review_cohort(path)
+    assert review.cohort.endpoint == nh.read_cohort(path, review.proposal.mapping).endpoint == endpoint
+
+
+def test_a_column_that_states_the_endpoint_outranks_the_headers_and_is_not_spare():
+    table = TABLE.set_axis(["diameter_mm", "rfs_years", "event"], axis=1).assign(endpoint="bone metastasis")
+    review = nh.review_cohort(table.assign(synthetic=1, ward=3))
+    assert review.cohort.endpoint == "bone metastasis"
+    assert spare_columns(review.proposal.tables["patients"], review.proposal.mapping) == ["ward"]
+
+
+def test_a_mapping_of_format_1_gives_the_cohort_of_its_time(tmp_path):
+    table = pd.DataFrame({"diameter_mm": ["21", ">50"] * 40, "followup_years": np.arange(80) % 7 + 1})
+    table = table.assign(DFS=1, nodes="4+", case_weight=2, entry_years=3)
+    cohort = nh.read_cohort(table, {"format": 1, "metastasis": "DFS", "nodes": "nodes"})
+    assert (len(cohort), cohort.endpoint, cohort.followup_rounding) == (40, "distant metastasis", (0, 0))
+    assert not (cohort.weighted or cohort.entry_years.any() or "node_positive" in cohort.columns)
+    assert any("suggest that the event is recurrence or death" in note for note in cohort.notes)
+    assert any("'case_weight' is kept as" in note for note in cohort.notes)
+
+    dated = {"format": 1, "diagnosis_date": "diagnosis_date", "metastasis_date": "metastasis_date"}
+    assert not nh.read_cohort(DATED.assign(followup_years=YEARS - 0.02), dated).metastasis.any()
+    labelled = stata(tmp_path, TABLE, variable_value_labels={"diameter_mm": {21: "21-50"}})
+    assert nh.read_cohort(labelled, {"format": 1}).diameter_mm.tolist() == [21] * 6
+    relapses = TABLE.rename(columns={"metastasis": "relapse"})
+    assert nh.read_cohort(relapses, {"format": 1, "metastasis": "relapse"}).endpoint == "any recurrence"
 
 
 def test_follow_up_that_runs_past_the_metastasis_is_noticed():

@@ -277,7 +277,7 @@ def test_mapped_covariates_get_standard_codes_and_keep_their_rows():
 def test_covariates_with_standard_names_need_no_mapping_unless_their_codes_are_unclear():
     cohort = read("diameter_mm,followup_years,metastasis,age,GRADE,er\n20,5,1,50-59,II,1\n30,4,0,60-69,3,2\n")
     assert cohort.columns.to_dict("list") == {"grade": [2, 3], "age": ["50-59", "60-69"], "er (file)": [1, 2]}
-    assert "map its codes" in cohort.notes[0]
+    assert "map it and its codes" in cohort.notes[0]
 
 
 def test_a_time_to_metastasis_that_everyone_has_is_the_follow_up():

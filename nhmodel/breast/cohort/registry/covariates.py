@@ -45,7 +45,7 @@ def read_covariates(patients: MappedTable) -> dict[str, np.ndarray]:
 
 def _node_classes(patients: MappedTable) -> np.ndarray:
     """Where `nodes` holds no count: 1 for a class such as 1-3, 4+ or pN1, 0 for N0, and otherwise NaN."""
-    if not (uncounted := patients.cells("nodes").unreadable).any():
+    if not (uncounted := patients.cells("nodes").unreadable).any() or patients.rules.classes != "read":
         return np.full(len(uncounted), np.nan)
     index, texts = patients.table.distinct(patients.columns["nodes"].column)
     status = COVARIATES["node_positive"]

@@ -12,6 +12,7 @@ from nhmodel.breast.cohort.registry import histories
 from nhmodel.breast.cohort.registry.columns import MappedTable
 from nhmodel.breast.cohort.registry.covariates import read_covariates
 from nhmodel.breast.cohort.registry.dispensings import therapy_from_dispensings
+from nhmodel.breast.cohort.registry.endpoint import endpoint_named
 from nhmodel.breast.cohort.registry.fields import (
     CLASS_LIMITS,
     COVARIATES,
@@ -24,6 +25,7 @@ from nhmodel.breast.cohort.registry.lacking import conflicting_time, spare_dates
 from nhmodel.breast.cohort.registry.linking import exclude_repeats
 from nhmodel.breast.cohort.registry.lists import Lists
 from nhmodel.breast.cohort.registry.mapping import Mapping
+from nhmodel.breast.cohort.registry.marks import MARKS, marks_of
 from nhmodel.breast.cohort.registry.outcome import derive_outcome
 from nhmodel.breast.cohort.registry.proposal import Proposal
 from nhmodel.breast.cohort.registry.rounding import (
@@ -39,9 +41,8 @@ from nhmodel.breast.cohort.words import DAYS_PER_YEAR, rounding_of
 from nhmodel.errors import InputError
 from nhmodel.plurals import counted
 from nhmodel.tables.cells import header_key, listed, quoted
-from nhmodel.tables.table import TEXT, UserTable
+from nhmodel.tables.table import TEXT
 
-_FLAGS = ("synthetic", "excludes_metastasis_at_diagnosis")
 _LONGEST_MONTH_SPREAD_DAYS = 16
 
 
@@ -62,7 +63,7 @@ def derive_cohort(proposal: Proposal) -> tuple[Cohort, pd.DataFrame | None]:
     if (detection != recorded).any():
         covariates["detection_recorded"] = np.array(["symptomatic", "screen", None])[recorded]
 
-    kept, marks, gaps = patients.sieve.kept, _marks(patients), None
+    kept, marks, gaps = patients.sieve.kept, marks_of(patients.table, patients.sieve.kept), None
     treated = therapy is not None or "dispensings" in tables
     rounding = rounding_of(mapping.followup_rounding or marks.get("followup_rounding", ""))
     rounding = rounding or followup_rounding(patients, followup, metastasis, treated)
@@ -93,7 +94,7 @@ def derive_cohort(proposal: Proposal) -> tuple[Cohort, pd.DataFrame | None]:
             patients, classes | {name: own[kept] for name, own in covariates.items()}, marks
         ),
         endpoint=endpoint,
-        synthetic=any(_says_yes(table, "synthetic") for table in proposal.tables.values()),
+        synthetic=any(marks_of(table).get("synthetic") for table in proposal.tables.values()),
         excludes_metastasis_at_diagnosis=free_at_entry,
         followup_rounding=rounding,
         exclusions=exclusions,
@@ -154,8 +155,10 @@ def _assumptions(tables: dict[Role, MappedTable], mapping: Mapping, lost_modes: 
         and header_key(year := patients.header("diagnosis_year")) == "year"
     ):
         yield f"{quoted(year)} is taken as the year of diagnosis, from which since_2000 follows."
+    if mapping.endpoint == "" and (named := endpoint_named(patients.columns, {})):
+        yield f"The headers suggest that the event is {named}. If so, set the mapping's endpoint."
     for header in _set_aside(patients):
-        yield f"{quoted(header)} is kept as {quoted(f'{header} (file)')}. For models, map its codes."
+        yield f"{quoted(header)} is kept as {quoted(f'{header} (file)')}. To use it, map it and its codes."
     with suppress(InputError):  # a column that is not read stops nothing
         if doubt := conflicting_time(patients.table, mapping):
             yield f"{doubt} Map it as metastasis_date, or set that to null."
@@ -199,24 +202,6 @@ def _detection(patients: MappedTable) -> np.ndarray:
     return np.nan_to_num(cells.values, nan=UNKNOWN).astype(int)
 
 
-def _marks(patients: MappedTable) -> dict[str, Any]:
-    """What the columns that describe the whole cohort say."""
-    table = patients.table
-    marks: dict[str, Any] = {name: yes for name in _FLAGS if (yes := _says_yes(table, name)) is not None}
-    for name, is_mark in (("endpoint", lambda text: text[:1].isalpha()), ("followup_rounding", rounding_of)):
-        if header := table.find(name):
-            texts = table.text(header, patients.sieve.kept).unique()
-            marks |= {name: texts[0]} if len(texts) == 1 and is_mark(texts[0]) else {}
-    return marks
-
-
-def _says_yes(table: UserTable, name: str) -> bool | None:
-    """Whether any row does; None if there is no such column of yes and no."""
-    if (header := table.find(name)) is None or np.isnan(answers := table.codes(header).values).all():
-        return None
-    return bool((answers == 1).any())
-
-
 def _other_columns(
     patients: MappedTable, derived: dict[str, np.ndarray], marks: dict[str, Any]
 ) -> pd.DataFrame:
@@ -230,7 +215,7 @@ def _other_columns(
     unread = {"diagnosis_year", *CLASS_LIMITS} - set(derived)  # and so kept as they are
     used = {patients.header(name) for name in patients.columns if name not in unread}
     used |= {table.find(name) for name in marks}
-    reserved = {*columns, *STANDARD_COLUMNS, *_FLAGS, "endpoint", "followup_rounding", *_set_aside(patients)}
+    reserved = {*columns, *STANDARD_COLUMNS, *MARKS, *_set_aside(patients)}
     for header in table.headers:
         if header not in used:
             columns[f"{header} (file)" if header in reserved else header] = table.typed(header, kept)
@@ -238,9 +223,11 @@ def _other_columns(
 
 
 def _set_aside(patients: MappedTable) -> list[str]:
-    """Columns of numbers that bear a covariate's name but are not read as it, which a model would misread."""
+    """Columns of numbers that bear a model input's name but are not read as it, lest a model misread them."""
     table = patients.table
-    headers = (table.find(name) for name in COVARIATES if name in patients.declined)
+    headers = (
+        table.find(name) for name in (*COVARIATES, "entry_years", "case_weight") if name in patients.declined
+    )
     numbers = [header for header in headers if header and table.typed(header).dtype.kind in "iuf"]
     unchecked = "death" not in patients and set(DEATH_COLUMNS) <= set(table.headers)
     return [*numbers, *DEATH_COLUMNS * unchecked]

@@ -7,6 +7,7 @@ import numpy as np
 
 from nhmodel.breast.cohort.registry.fields import CLASS_LIMITS, FIELDS, PAIRS, Role
 from nhmodel.breast.cohort.registry.mapping import Mapping
+from nhmodel.breast.cohort.registry.marks import marks_of
 from nhmodel.breast.cohort.registry.matching import by_name
 from nhmodel.breast.cohort.registry.units import DATE_UNITS, DURATION_UNITS, UNITS_PER_YEAR
 from nhmodel.tables.cells import quoted
@@ -108,6 +109,7 @@ def spare_dates(table: UserTable, mapping: Mapping) -> list[str]:
 
 def spare_columns(table: UserTable, mapping: Mapping, role: Role = "patients") -> list[str]:
     used = {column.column for column in mapping.columns(role).values()}
+    used.update(filter(None, map(table.find, marks_of(table))))
     return [header for header in table.headers if header not in used]
 
 

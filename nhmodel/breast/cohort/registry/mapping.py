@@ -1,5 +1,6 @@
 """A mapping: which column holds what, in which unit and codes, and by which rules. Saved as JSON."""
 
+import re
 from collections.abc import Mapping as AnyMapping
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 
 from nhmodel.breast.cohort.registry.fields import FIELDS, ROLES, Role
 from nhmodel.breast.cohort.registry.rules import Rules
-from nhmodel.breast.cohort.words import rounding_of, rounding_text
+from nhmodel.breast.cohort.words import EXACT, rounding_of, rounding_text
 from nhmodel.errors import InputError
-from nhmodel.tables.cells import quoted
+from nhmodel.tables.cells import header_key, quoted
 from nhmodel.tables.dates import DateOrder, typed_date
 from nhmodel.tables.mapping import Column, changed
 from nhmodel.tables.saved import Fields, FileKind, Savable, described
@@ -24,9 +25,11 @@ Columns = dict[str, Column | None]  # by field; None says that the field is not 
 
 
 def _with_the_first_defaults(fields: Fields) -> Fields:
-    """Format 1 meant these rules where it stated none, took nodes as a count, and read no drug."""
+    """Format 1 meant these rules where it stated none, took nodes as a count, and knew fewer fields."""
     rules = {
         "local_recurrence": "exclude",
+        "classes": "unreadable",
+        "past_followup": "censor",
         "lag_for": "metastases",
         "supply_from": "collections",
         "drug_codes": ["L02BA01", "L02BG", "tamoxifen", "anastrozol", "letrozol", "exemestan"],
@@ -35,8 +38,17 @@ def _with_the_first_defaults(fields: Fields) -> Fields:
     patients = fields.get("patients", {})
     if nodes := patients.get("nodes"):
         patients = patients | {"nodes": Column.model_validate(nodes).model_dump() | {"unit": "count"}}
-    no_drug = {"therapy_drug": None} if "therapy_start_years" in patients else {}
-    return fields | {"rules": rules | fields.get("rules", {}), "patients": no_drug | patients}
+    unread = dict.fromkeys(
+        ["entry_years", "case_weight", *["therapy_drug"] * ("therapy_start_years" in patients)]
+    )
+    events = filter(None, map(patients.get, ("metastasis", "metastasis_date")))
+    words = " ".join(header_key(Column.model_validate(each).column) for each in events)
+    any_kind = re.search("relapse|recurr|rfs", words) and not re.search("distant|metasta", words)
+    return {"followup_rounding": EXACT, **fields} | {
+        "endpoint": fields.get("endpoint") or ("any recurrence" if any_kind else ""),
+        "rules": rules | fields.get("rules", {}),
+        "patients": unread | patients,
+    }
 
 
 class Mapping(BaseModel, Savable):
@@ -51,7 +63,7 @@ class Mapping(BaseModel, Savable):
     model_config = ConfigDict(frozen=True, extra="forbid")
     file_kind: ClassVar[FileKind] = FileKind("mapping", "", MAX_BYTES, (_with_the_first_defaults,))
 
-    endpoint: str | None = None
+    endpoint: str | None = None  # "" takes none from the headers
     excludes_metastasis_at_diagnosis: bool | None = None
     followup_rounding: str | None = None
     encoding: str | None = None

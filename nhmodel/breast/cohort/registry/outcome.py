@@ -126,7 +126,8 @@ def _recorded(patients: MappedTable) -> tuple[np.ndarray, np.ndarray]:
         if "metastasis" in patients:
             patients.exclude(flag.missing & dated.missing, "metastasis status missing", "metastasis")
         arrived = dated.values
-        if "followup_years" in patients and patients.columns["followup_years"].unit not in DATE_UNITS:
+        timed = "followup_years" in patients and patients.columns["followup_years"].unit not in DATE_UNITS
+        if timed and patients.rules.past_followup == "count":
             rounded_down = (followup.values < arrived) & (arrived <= followup.values + _SAME_TIME_YEARS)
             followup = replace(followup, values=np.where(rounded_down, arrived, followup.values))
     else:

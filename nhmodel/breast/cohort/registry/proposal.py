@@ -1,32 +1,25 @@
 """Completing a mapping from the tables: each table's role, each field's column, and the open questions."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from nhmodel.breast.cohort.cohort import MAX_PATIENTS
+from nhmodel.breast.cohort.registry.endpoint import BREAST_DEATH, endpoint_named
 from nhmodel.breast.cohort.registry.fields import COVARIATES, DEATH_COLUMNS, ROLES, Role
 from nhmodel.breast.cohort.registry.lacking import lacking_columns, open_ends
-from nhmodel.breast.cohort.registry.layouts import SEER_CAUSE
 from nhmodel.breast.cohort.registry.mapping import Columns, Mapping
+from nhmodel.breast.cohort.registry.marks import marks_of
 from nhmodel.breast.cohort.registry.matching import match_columns, match_tables, standard_header
 from nhmodel.breast.cohort.registry.settling.column import is_mostly_possible, settle
 from nhmodel.breast.cohort.registry.settling.draft import Draft
 from nhmodel.breast.cohort.registry.sizes import with_class_labels
 from nhmodel.errors import InputError
 from nhmodel.tables.cells import Ambiguity, header_key
-from nhmodel.tables.mapping import Column, Question
+from nhmodel.tables.mapping import Question
 from nhmodel.tables.source import MAX_ROWS, check_shape
 from nhmodel.tables.split_dates import with_dates_joined
 from nhmodel.tables.table import UserTable
-
-_ENDPOINTS = {  # by patterns for a header, of which the first to fit decides. None is distant metastasis
-    SEER_CAUSE: "death from breast cancer",
-    r"distan[tcz]|metasta|\b(fern|fjarr|fjern|dmfs|drfs|ddfs|mfs|t?dr\b)": None,
-    r"\b(i?dfs|efs|pfs)|(disease|event|progression) free": "recurrence or death",
-    "relaps|recurr|rfs|re[cz]idi|rechute|recaida|aterfall": "any recurrence",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +46,7 @@ class Proposal:
 
 def propose(tables: Sequence[UserTable], mapping: Mapping, by_alias: bool = True) -> Proposal:
     """Fill in what `mapping` leaves out. Without `by_alias`, only the standard names are recognised."""
+    labels = {header: text for table in tables for header, text in table.column_labels.items()}
     tables = [replace(table, decimal=mapping.decimal, date_order=mapping.date_order) for table in tables]
     tables = [with_dates_joined(table if by_alias else replace(table, column_labels={})) for table in tables]
     roles, named, questions = match_tables(tables, mapping, by_alias)
@@ -66,7 +60,7 @@ def propose(tables: Sequence[UserTable], mapping: Mapping, by_alias: bool = True
             if column and name not in stated
         )
         questions += open_columns
-        if size := found[role].get("diameter_mm"):
+        if (size := found[role].get("diameter_mm")) and mapping.rules.classes == "read":
             table = roles[role] = with_class_labels(table, table.require(size.column), size.unit)
         optional = {*DEATH_COLUMNS, "diagnosis_year", *(() if by_alias else COVARIATES)} - set(stated)
         try:
@@ -79,7 +73,7 @@ def propose(tables: Sequence[UserTable], mapping: Mapping, by_alias: bool = True
     if "patients" in roles:
         asked = {question.path for question in questions}
         questions[:0] = [each for each in lacking_columns(roles, mapping) if each.path not in asked]
-        mapping = _with_defaults(mapping, roles)
+        mapping = _with_defaults(mapping, roles, labels)
         try:
             questions = questions or list(open_ends(roles, mapping, by_alias))
         except Ambiguity as doubt:
@@ -111,26 +105,14 @@ def _settle(
         columns.update(dict.fromkeys(columns.keys() & DEATH_COLUMNS))
 
 
-def _with_defaults(mapping: Mapping, roles: dict[Role, UserTable]) -> Mapping:
+def _with_defaults(mapping: Mapping, roles: dict[Role, UserTable], labels: dict[str, str]) -> Mapping:
     """State the endpoint that the event's header names, and what becomes of a missing detection mode."""
-    patients = mapping.columns("patients")
-    endpoint = _endpoint_named(roles["patients"], patients)
-    completed_months = endpoint == _ENDPOINTS[SEER_CAUSE]
-    rounding = mapping.followup_rounding or ("months down" if completed_months else None)
+    patients, endpoint = mapping.columns("patients"), mapping.endpoint
+    named = endpoint_named(patients, labels)
+    if endpoint is None and "endpoint" not in marks_of(roles["patients"]):
+        endpoint = named
+    rounding = mapping.followup_rounding or ("months down" if named == BREAST_DEATH else None)  # as in SEER
     is_extract = len(roles) > 1 or "metastasis_date" in patients
     missing = mapping.rules.missing_detection or ("exclude" if is_extract else "keep")
     rules = mapping.rules.model_copy(update={"missing_detection": missing})
-    return mapping.model_copy(
-        update={"rules": rules, "endpoint": mapping.endpoint or endpoint, "followup_rounding": rounding}
-    )
-
-
-def _endpoint_named(table: UserTable, columns: dict[str, Column]) -> str | None:
-    """By the event's headers and labels, or else by those of the follow-up time."""
-    for names in (("metastasis", "metastasis_date"), ("followup_years",)):
-        headers = [columns[name].column for name in names if name in columns]
-        words = header_key(" ".join(table.as_choices(headers)))
-        for pattern, endpoint in _ENDPOINTS.items():
-            if re.search(pattern, words):
-                return endpoint
-    return None
+    return mapping.model_copy(update={"rules": rules, "endpoint": endpoint, "followup_rounding": rounding})

@@ -105,6 +105,16 @@ class Rules(BaseModel):
         title="Dates without a day or month",
         description="The middle of the period is assumed.",
     )
+    classes: Literal["read", "unreadable"] = Field(
+        default="read",
+        title="Sizes and nodes in classes",
+        description="Such as >50 or 1-3, in a cell or in its label.",
+    )
+    past_followup: Literal["count", "censor"] = Field(
+        default="count",
+        title="Metastasis just past the follow-up time",
+        description="Ours: up to a month past it, since that time may be rounded.",
+    )
     repeated_ids: Literal["exclude", "keep"] = Field(
         default="exclude",
         title="Repeated patient ids",

@@ -47,7 +47,8 @@ def size_limits(patients: MappedTable) -> tuple[np.ndarray, np.ndarray]:
     cells, unit = patients.cells(name), str(patients.columns[name].unit) if name in patients else "mm"
     low = high = _in_mm(cells.values, unit)
     no_size = np.zeros(len(low), bool)
-    if (written := ~cells.missing if unit == T_CATEGORY else cells.unreadable).any():
+    written = ~cells.missing if unit == T_CATEGORY else cells.unreadable & (patients.rules.classes == "read")
+    if written.any():
         lows, highs, scale = written_classes(patients.table, patients.columns[name].column, unit)
         no_size = written & np.isnan(lows) & (scale == 1)
         scale = np.nan_to_num(scale, nan=MM_PER_UNIT.get(unit, np.nan))

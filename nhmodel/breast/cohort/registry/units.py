@@ -28,18 +28,8 @@ UNIT_WORDS = {  # as written in a header, or after a number
     ),
     "weeks": ("weeks", "week", "wks"),
     "days": (
-        "days",
-        "day",
-        "d",
-        "dagen",
-        "dagar",
-        "dage",
-        "dager",
-        "tage",
-        "tagen",
-        "jours",
-        "dias",
-        "giorni",
+        *("days", "day", "d", "dagen", "dagar", "dage", "dager"),
+        *("tage", "tagen", "jours", "dias", "giorni"),
     ),
 }
 

@@ -19,7 +19,7 @@ def settle_codes(draft: Draft) -> None:
         if (key := code_key(text)) not in EMPTY_WORDS | UNKNOWN_WORDS:
             counts[key] = counts.get(key, 0) + count
     if len(texts) > 1000 or sum(key[-1].isdigit() for key in counts) > _MOST_CODES:
-        others = {header: header for header in draft.table.headers if header != draft.header}
+        others = draft.table.as_choices(header for header in draft.table.headers if header != draft.header)
         draft.ask(
             f"has too many values to be the {draft.field.label.lower()}. Which column is?",
             (),

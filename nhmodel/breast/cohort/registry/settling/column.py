@@ -9,10 +9,7 @@ from nhmodel.breast.cohort.registry.settling.codes import settle_codes
 from nhmodel.breast.cohort.registry.settling.draft import Draft
 from nhmodel.breast.cohort.registry.settling.missing import settle_far_dates, settle_suspects, suspect_codes
 from nhmodel.breast.cohort.registry.settling.unit import settle_unit
-from nhmodel.breast.cohort.registry.units import (
-    DAY_ZERO,
-    UNIT_WORDS,
-)
+from nhmodel.breast.cohort.registry.units import DAY_ZERO, UNIT_WORDS
 from nhmodel.tables.mapping import Column
 
 _WITHOUT_CODES = ("quantity", "case_weight", "diameter_min_mm", "diagnosis_year")

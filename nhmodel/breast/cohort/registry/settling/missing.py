@@ -7,11 +7,7 @@ import pyarrow as pa
 
 from nhmodel.breast.cohort.registry.fields import AS_WRITTEN, EMPTY_CELL, EVENTS
 from nhmodel.breast.cohort.registry.settling.draft import Draft
-from nhmodel.breast.cohort.registry.units import (
-    DATE_UNITS,
-    MM_PER_UNIT,
-    UNITS_PER_YEAR,
-)
+from nhmodel.breast.cohort.registry.units import DATE_UNITS, MM_PER_UNIT, UNITS_PER_YEAR
 from nhmodel.breast.model.patient import DIAMETER_RANGE_MM
 from nhmodel.tables.cells import code_key, quoted
 from nhmodel.tables.dates import YEARS, date_parts
