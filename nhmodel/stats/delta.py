@@ -42,7 +42,7 @@ def interval(stack: np.ndarray, scale: Literal["plain", "log", "logit"] = "plain
     if scale == "plain":
         return Interval(estimate, estimate - margin, estimate + margin)
     if scale == "logit":
-        margin = np.where((estimate > 0.5) & (margin < _ROUNDING * Z_95 / _STEP), 0, margin)
+        margin = np.where(margin < _ROUNDING * Z_95 / _STEP, 0, margin)
     rest = 1 - estimate if scale == "logit" else 1.0
     factor = np.exp(np.minimum(margin / np.maximum(estimate * rest, _TINY), 30))
     if scale == "log":

@@ -235,3 +235,8 @@ def test_a_bad_visit_is_refused(details, words):
 def test_a_bad_plan_or_horizon_is_refused(stockholm, options):
     with pytest.raises(nh.InputError):
         nh.compare_plans(stockholm, visit(), **options)
+
+
+def test_a_risk_that_is_only_rounding_error_has_no_range(stockholm):
+    visit = nh.Visit(nh.Patient(110, (), [(0, 2)]), age_at_diagnosis=60, years_since_diagnosis=7.3)
+    assert nh.compare_plans(stockholm.edit(therapy_slowing=4), visit).table.metastasis_upper.max() < 1e-6

@@ -1,8 +1,8 @@
 """The mean curve of many women under each of some schedules, as a stack for `stats.delta.interval`.
 
-Every woman's curves are summed coarsely, at the estimate. A systematic sample, ordered by risk, gets the fine
-sums and the other parameter sets too, and its difference from the coarse sums corrects the mean. A small
-cohort is its own sample, so its mean is that of `predict`.
+Every woman's curves are summed coarsely, at the estimate. A systematic sample, ordered by category and risk,
+gets the fine sums and the other parameter sets too, and its difference from the coarse sums corrects the
+mean. A small cohort is its own sample, so its mean is that of `predict`.
 """
 
 from collections.abc import Sequence
@@ -42,7 +42,8 @@ def mean_curves(
     progress(0, "Predicting for every woman")
     [coarse] = _curves(model, distinct, schedules, years, fine=False)
     risk = _LEAST_RISK + 1 - coarse[:, :, -1].mean(axis=1)
-    sample = np.array([_sampled(row, risk) for row in weights])
+    categories = [z for z in model.terms(distinct.inputs_for(model)) if len(np.unique(z)) == 2]
+    sample = np.array([_sampled(row, risk, np.lexsort([risk, *categories])) for row in weights])
     rows = np.flatnonzero(sample.any(axis=0))
 
     progress(0.5, "Finding the intervals")
@@ -52,12 +53,11 @@ def mean_curves(
     return totals / totals[..., :1]
 
 
-def _sampled(weights: np.ndarray, risk: np.ndarray) -> np.ndarray:
+def _sampled(weights: np.ndarray, risk: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Weights for at most `_SAMPLE` women to stand for all, drawn in proportion to weight × risk."""
     if np.count_nonzero(weights) <= _SAMPLE:
         return weights
-    order, draws = np.argsort(risk, kind="stable"), np.empty(len(weights))
-    step = weights @ risk / _SAMPLE
+    draws, step = np.empty(len(weights)), weights @ risk / _SAMPLE
     draws[order] = np.diff(((weights * risk)[order].cumsum() / step).round(), prepend=0)
     return draws * step / risk
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import nhmodel as nh
+from nhmodel.breast.model.model import Covariance
 from nhmodel.breast.population.patients import read_patients
 from nhmodel.report.population import population_report
 from tests.reference import paper
@@ -165,6 +166,20 @@ def test_a_large_cohorts_sample_gives_the_mean_and_limits_of_all(name, monkeypat
         assert sampled[column].tolist() == pytest.approx(whole[column], abs=1e-5)
         ours, theirs = (each[f"{column}_upper"] - each[f"{column}_lower"] for each in (sampled, whole))
         assert ours.tolist() == pytest.approx(theirs, rel=0.02)
+
+
+def test_a_rare_category_has_its_share_of_the_sample(monkeypatch):
+    """Nearly all of the uncertainty is that of its coefficient."""
+    model, rng = nh.load_model("metabric"), np.random.default_rng(1)
+    model = replace(model, covariance=Covariance(("growth:er",), (1.0,), ((1.0,),), ""))
+    er = np.arange(3000) >= 90
+    women = pd.DataFrame({"diameter_mm": rng.uniform(5, 60, 3000), "nodes": 0, "grade": 2, "er": 1 * ~er})
+    model, widths = model.edit(therapy_slowing=2), []
+    for size in (400, 3000):
+        monkeypatch.setattr("nhmodel.breast.population.means._SAMPLE", size)
+        row = nh.standardise(model, women, years=[10]).summary().iloc[0]
+        widths.append(row.baseline_upper - row.baseline_lower)
+    assert widths[0] == pytest.approx(widths[1], rel=0.03)
 
 
 def test_the_limits_match_draws_from_the_covariance(stockholm):
