@@ -1,7 +1,6 @@
 """A parameter set: a population of tumours and its links to survival, kept as a JSON file."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -62,15 +61,4 @@ def load_parameter_set(source: str | Path = "paper") -> ParameterSet:
     >>> load_parameter_set().label
     'Krishnan & Friberg 2022 (published), metastatic colorectal cancer'
     """
-    if source in BUILT_IN:
-        return _built_in(source)
-    if not (path := Path(source)).is_file():
-        raise InputError(
-            f"There is no parameter set '{source}'. Give {', '.join(BUILT_IN)} or a file's path."
-        )
-    return ParameterSet.load(path)
-
-
-@cache
-def _built_in(name: str) -> ParameterSet:
-    return load_parameter_set(BUILT_IN_FOLDER / f"{name}.json")
+    return ParameterSet.named(source, BUILT_IN, BUILT_IN_FOLDER)
