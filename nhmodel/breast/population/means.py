@@ -17,7 +17,7 @@ from nhmodel.breast.population.chances import FINENESS, kinds
 from nhmodel.breast.predict.curves import Curves, tabulate
 from nhmodel.stats.mle import Progress
 
-_SAMPLE = 400  # of each group, which gives the width of an interval to within 3%
+_SAMPLE = 400  # of each group, which gives the width of an interval to about 3%
 _LEAST_RISK = 0.01  # so that women at no risk are drawn too
 _AT_ONCE = {True: 16, False: 256}  # women, if fine and if coarse
 

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 import nhmodel as nh
+from nhmodel.breast.model.covariates import Covariate, Input
 from nhmodel.breast.model.model import Covariance
 from nhmodel.breast.population.patients import read_patients
 from nhmodel.report.population import population_report
+from nhmodel.stats.parameters import Value
 from tests.reference import paper
 
 FIGURES = ["metastasis_free", "lower", "upper"]
@@ -168,13 +170,18 @@ def test_a_large_cohorts_sample_gives_the_mean_and_limits_of_all(name, monkeypat
         assert ours.tolist() == pytest.approx(theirs, rel=0.02)
 
 
-def test_a_rare_category_has_its_share_of_the_sample(monkeypatch):
-    """Nearly all of the uncertainty is that of its coefficient."""
-    model, rng = nh.load_model("metabric"), np.random.default_rng(1)
-    model = replace(model, covariance=Covariance(("growth:er",), (1.0,), ((1.0,),), ""))
-    er = np.arange(3000) >= 90
-    women = pd.DataFrame({"diameter_mm": rng.uniform(5, 60, 3000), "nodes": 0, "grade": 2, "er": 1 * ~er})
-    model, widths = model.edit(therapy_slowing=2), []
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_category_has_its_share_of_the_sample(stockholm, seed, monkeypatch):
+    """Its women are at the same risk as the others, and all of the uncertainty is in its coefficient."""
+    model = replace(
+        stockholm,
+        parameters=stockholm.parameters | {"seeding:rare": Value(0, "assumed", "")},
+        inputs=(Input("rare", "rare"),),
+        covariates=(Covariate("rare", "seeding"),),
+        covariance=Covariance(("seeding:rare",), (1.0,), ((1.0,),), ""),
+    )
+    sizes, widths = np.random.default_rng(seed).uniform(5, 60, 3000), []
+    women = pd.DataFrame({"diameter_mm": sizes, "rare": 1 * (np.arange(3000) < 400)})
     for size in (400, 3000):
         monkeypatch.setattr("nhmodel.breast.population.means._SAMPLE", size)
         row = nh.standardise(model, women, years=[10]).summary().iloc[0]
