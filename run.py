@@ -49,7 +49,8 @@ def install(requirements: str) -> None:
     if done.exists() and done.read_bytes() == wanted:
         return
     print(f"Installing {requirements} into {ENVIRONMENT.name}. This takes a few minutes, once.", flush=True)
-    venv.create(ENVIRONMENT, with_pip=True)
+    if not PYTHON.with_stem("pip").exists():  # making it again would overwrite a Python that may be running
+        venv.create(ENVIRONMENT, with_pip=True)
     run(PYTHON, "-m", "pip", "install", "--quiet", "--no-deps", "-r", requirements, "-e", ".")
     done.write_bytes(wanted)
 

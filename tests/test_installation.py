@@ -8,11 +8,25 @@ from urllib.request import urlopen
 
 import pytest
 
+import run
 from tests.browser.driver import ROOT, served
 from tests.reference import paper
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+
+
+def test_more_is_installed_into_an_environment_that_is_in_use(tmp_path, monkeypatch):
+    """As when the tests are run while the dashboard is up, or after activating it."""
+    (tmp_path / "bin").mkdir()
+    for name in ("python", "pip"):
+        (tmp_path / "bin" / name).write_text("in use")
+    commands = []
+    monkeypatch.setattr(run, "ENVIRONMENT", tmp_path)
+    monkeypatch.setattr(run, "PYTHON", tmp_path / "bin" / "python")
+    monkeypatch.setattr(run, "run", lambda *command: commands.append(command))
+    run.install("requirements-dev.txt")
+    assert run.PYTHON.read_text() == "in use" and "requirements-dev.txt" in commands[0]
 
 
 def test_the_wheel_holds_every_file_of_both_packages(tmp_path):
