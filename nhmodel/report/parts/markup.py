@@ -35,7 +35,7 @@ def _table_rows(columns: Mapping[str, Sequence[Any]]) -> Markup:
 
 def _data_cell(text: str) -> str:
     """On a narrow screen a figure's range or error may drop to a line of its own, but never breaks within."""
-    figure, mark, spread = escape(text).partition(" (" if " (" in text else " ±")
+    figure, mark, spread = str(escape(text)).partition(" (" if " (" in text else " ±")
     if mark and len(text) <= _SHORT:
         return f"<td class=ranged>{figure} <span>{mark[1]}{spread}</span></td>"
     return f"<td{_width(text)}>{figure}{mark}{spread}</td>"
