@@ -43,9 +43,9 @@ def parameters_report(model: Model, unedited: Model | None = None) -> Report:
     ]
     return Report(
         question=QUESTION,
-        answer=f"Every view now uses an edited {model.name}. {'. '.join(changes)}."
+        answer=f"Your model is now an edited {model.name}. {'. '.join(changes)}."
         if changes
-        else f"Every view uses {model.name}, with none of its {len(model.declared)} values edited.",
+        else f"Your model is {model.name}, with none of its {len(model.declared)} values edited.",
         labels=[model_label(model)],
         warnings=caveats.model_caveats(model),
         blocks=blocks,

@@ -5,6 +5,7 @@ The cells of tables and icon arrays are joined here, since a template is too slo
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ def _table_rows(columns: Mapping[str, Sequence[Any]]) -> Markup:
 
 def _data_cell(text: str) -> str:
     """On a narrow screen a figure's range or error may drop to a line of its own, but never breaks within."""
-    figure, mark, spread = str(escape(text)).partition(" (" if " (" in text else " ±")
+    figure, mark, spread = escape(text, quote=False).partition(" (" if " (" in text else " ±")
     if mark and len(text) <= _SHORT:
         return f"<td class=ranged>{figure} <span>{mark[1]}{spread}</span></td>"
     return f"<td{_width(text)}>{figure}{mark}{spread}</td>"
@@ -51,12 +52,17 @@ def _width(text: str) -> str:
 def _icon_rows(array: IconArray) -> Markup:
     runs = []
     for group, row, first, length in array.runs():
-        start = f'<use href="#{escape(group.style)}" x="'
-        icons = "".join([f'{start}{_ICON_WIDTH * column}"/>' for column in range(first, first + length)])
+        icons = _icon_run(group.style, first, length)
         runs.append(
             f'<g color="{escape(group.colour)}" transform="translate(0 {_ICON_HEIGHT * row})">{icons}</g>'
         )
     return Markup("".join(runs))
+
+
+@cache
+def _icon_run(style: str, first: int, length: int) -> str:
+    columns = range(first, first + length)
+    return "".join(f'<use href="#{escape(style)}" x="{_ICON_WIDTH * column}"/>' for column in columns)
 
 
 def _footer() -> str:

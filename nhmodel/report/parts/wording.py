@@ -55,9 +55,10 @@ def with_interval(
     >>> with_interval(0.928, 0.918, 0.937, "%", scale=100), with_interval(0.4, -0.2, 1, " points")
     ('92.8% (91.8–93.7)', '0.4 points (−0.2 to 1.0)')
     """
-    middle, low, high = (fixed(scale * number, decimals) for number in (estimate, lower, upper))
+    middle = fixed(scale * estimate, decimals)
     if math.isnan(lower):
         return middle + unit
+    low, high = fixed(scale * lower, decimals), fixed(scale * upper, decimals)
     return f"{middle}{unit} ({low}{' to ' if low.startswith('−') else '–'}{high})"
 
 
@@ -74,6 +75,8 @@ def shortened(text: str, most: int) -> str:
 
 def cell(value: Any) -> str:
     """A table's cell: text as it is, a count in full, and any other number to four figures."""
+    if type(value) is str:
+        return value
     if value is None or value != value:
         return "–"
     if isinstance(value, bool):
