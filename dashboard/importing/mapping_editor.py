@@ -18,7 +18,7 @@ from nhmodel.breast.cohort.registry.fields import (
     Role,
 )
 from nhmodel.breast.cohort.registry.rules import Rules
-from nhmodel.breast.cohort.words import ROUNDINGS
+from nhmodel.breast.cohort.words import ENDPOINTS, ROUNDINGS
 from nhmodel.report.cohort.importing import rule_text
 from nhmodel.tables.delimited import ENCODINGS
 from nhmodel.tables.table import DECIMAL_CHOICES, ORDER_CHOICES
@@ -27,7 +27,6 @@ import_parts = macros("cohort_import.html")
 
 _MAIN = ("diameter_mm", "followup_years", "metastasis")
 _OPTIONAL = (*CLASS_LIMITS, "detection", *LIST_COLUMNS, "entry_years", "case_weight", *DEATH_COLUMNS)
-_ENDPOINTS = ("distant metastasis", "any recurrence", "recurrence or death")
 _AS_SHOWN = {"As the file shows": None}
 MOST_QUESTIONS = 8
 
@@ -94,8 +93,8 @@ class MappingEditor:
 
     def file_settings(self) -> list[Control]:
         mapping, cohort = self.mapping, self.state.cohort
-        endpoint = mapping.endpoint or (cohort.endpoint if cohort else _ENDPOINTS[0])
-        endpoints = {each[:1].upper() + each[1:]: each for each in (*_ENDPOINTS, endpoint)}
+        endpoint = mapping.endpoint or (cohort.endpoint if cohort else ENDPOINTS[0])
+        endpoints = {each[:1].upper() + each[1:]: each for each in (*ENDPOINTS, endpoint)}
         encodings = dict(ENCODINGS)
         if mapping.encoding and mapping.encoding not in encodings.values():
             encodings[mapping.encoding] = mapping.encoding

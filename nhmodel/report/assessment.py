@@ -50,7 +50,7 @@ def finding(assessment: Assessment) -> str:
     events = assessment.events
     worst = events.loc[((events.observed - events.expected).abs() / np.sqrt(events.expected + 1)).idxmax()]
     where = worst.stratum if worst.group == "all" else f"{worst.stratum}, {worst.group}"
-    return "Events are weighted by case_weight. " * _weighted(assessment) + (
+    return "Events are weighted by case_weight. " * assessment.weighted + (
         f"Among {counted(assessment.patients, 'patient')}, {events.observed.sum():,} had "
         f"{assessment.endpoint} after diagnosis, and the model expects {events.expected.sum():,.0f}. It fits "
         f"least well in the group {where}, with {worst.observed:,} observed and "
@@ -75,8 +75,7 @@ def evidence(assessment: Assessment) -> list[Block]:
                 x,
                 y,
                 _lines(rows),
-                "Observed is the Kaplan–Meier curve"
-                + ("." if _weighted(assessment) else ", with a 95% band."),
+                "Observed is the Kaplan–Meier curve" + ("." if assessment.weighted else ", with a 95% band."),
                 extrapolated_from=followup,
                 half=True,
                 height=320,
@@ -96,7 +95,7 @@ def _events(assessment: Assessment) -> Table:
     events, endpoint = assessment.events, assessment.endpoint
     grouped, counts = bool((events.group != "all").any()), events.observed.to_numpy()
     limits = np.nan_to_num(gammaincinv([counts, counts + 1], [[0.025], [0.975]]))
-    banded = not _weighted(assessment)
+    banded = not assessment.weighted
     ratios = np.vstack([counts, limits if banded else limits * np.nan])
     expected = events.expected.where(events.expected > 0).to_numpy()
     columns = {
@@ -111,10 +110,6 @@ def _events(assessment: Assessment) -> Table:
     captions += ["Events are weighted by case_weight."] * (not banded)
     captions += ["A woman counts in each group that she was ever in."] * grouped
     return Table(f"{endpoint[:1].upper()}{endpoint[1:]}, observed and expected", columns, " ".join(captions))
-
-
-def _weighted(assessment: Assessment) -> bool:
-    return any("case_weight" in note for note in assessment.notes)
 
 
 def _lines(rows: pd.DataFrame) -> list[Line]:

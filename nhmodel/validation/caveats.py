@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from nhmodel.breast.cohort.cohort import Cohort
+from nhmodel.breast.cohort.words import ENDPOINTS
 from nhmodel.plurals import counted
 from nhmodel.validation.predictor import Predictor
 
-ENDPOINTS = ("distant metastasis", "any recurrence", "recurrence or death")  # each includes those before it
 FEW = 30
 UNRELIABLE = "so the scores and their intervals are unreliable."
 

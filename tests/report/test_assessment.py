@@ -25,3 +25,10 @@ def test_weighted_events_are_called_so_and_have_no_poisson_limits(cahres):
     assert report.answer.startswith("Events are weighted by case_weight. Among 686 patients, 598 had")
     assert not any("(" in cell for cell in report.blocks[-2].columns["Observed ÷ expected"])
     assert nh.validate(doubled, "npi").report().inputs["Weighted by"] == "case_weight"
+
+
+def test_a_note_on_an_unread_case_weight_does_not_make_events_weighted(cahres):
+    table = nh.cohort_table(nh.simulate(cahres, 200, seed=1)).assign(case_weight=2)
+    result = nh.assess(cahres, nh.read_cohort(table, {"patients": {"case_weight": None}}))
+    assert any("case_weight" in note for note in result.notes)
+    assert result.report().answer.startswith("Among ")

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from nhmodel.breast.assess.expected import STEPS_PER_YEAR, expected_by_model
-from nhmodel.breast.cohort.cohort import UNKNOWN, Cohort
+from nhmodel.breast.cohort.cohort import Cohort
 from nhmodel.breast.cohort.spells import therapy_spells
 from nhmodel.breast.cohort.strata import Strata, stratify
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.predict.curves import check_applies
 from nhmodel.errors import InputError
-from nhmodel.plurals import counted
 from nhmodel.shown import Shown
 from nhmodel.stats.kaplan_meier import kaplan_meier
 
@@ -35,6 +34,7 @@ class Assessment(Shown):
     model: Model
     cohort_label: str
     endpoint: str  # the cohort's
+    weighted: bool  # by case_weight
     patients: int
     left_out: dict[str, int]
     notes: tuple[str, ...]
@@ -94,6 +94,7 @@ def assess(model: Model, cohort: Cohort, strata: Strata = None, assume_therapy: 
         model=model,
         cohort_label=cohort.label,
         endpoint=cohort.endpoint,
+        weighted=cohort.weighted,
         patients=len(cohort),
         left_out=left_out,
         notes=_notes(model, cohort),
@@ -154,10 +155,7 @@ def _notes(model: Model, cohort: Cohort) -> tuple[str, ...]:
         )
     if not model.takes_screening:
         notes.append(f"The model {model.name} takes no screening history.")
-    elif unknown := (cohort.detection == UNKNOWN).sum():
-        notes.append(
-            f"The screening history of {counted(unknown, 'patient')} is unknown, so none is used for them."
-        )
+    notes += cohort.unknown_histories(model)
     if cohort.endpoint != model.endpoint:
         notes.append(f"The cohort's event is {cohort.endpoint}, but the model predicts {model.endpoint}.")
     return tuple(notes)

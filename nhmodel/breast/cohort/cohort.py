@@ -11,6 +11,7 @@ import pandas as pd
 from nhmodel.breast.cohort import model_inputs
 from nhmodel.breast.cohort.model_inputs import POSITIVE_NODES
 from nhmodel.breast.cohort.size_classes import USUAL_SPREAD, fitted_spread
+from nhmodel.breast.model.model import Model
 from nhmodel.breast.model.treatment import (
     MAX_YEARS,
     Episodes,
@@ -18,6 +19,7 @@ from nhmodel.breast.model.treatment import (
     checked_episodes,
 )
 from nhmodel.errors import InputError, checked_number
+from nhmodel.plurals import counted
 from nhmodel.tables.exclusions import Exclusions
 
 MAX_PATIENTS = 2_000_000
@@ -172,6 +174,12 @@ class Cohort:
         if self.therapy is not None:
             raise InputError("This cohort has its own therapy dates, so no schedule can be assumed.")
         return replace(self, assumed_therapy=checked_episodes(episodes))
+
+    def unknown_histories(self, model: Model) -> list[str]:
+        """A note on those who lack the screening history that this model takes, if any do."""
+        unknown = int((self.detection == UNKNOWN).sum()) * model.takes_screening
+        note = f"The screening history of {counted(unknown, 'patient')} is unknown, so none is used for them."
+        return [note] if unknown else []
 
     def numbers(self, name: str, otherwise: Any) -> np.ndarray:
         """A numeric column, with `otherwise` wherever it is absent or empty."""

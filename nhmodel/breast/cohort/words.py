@@ -7,6 +7,7 @@ import numpy as np
 
 from nhmodel.breast.model.treatment import DRUGS
 
+ENDPOINTS = ("distant metastasis", "any recurrence", "recurrence or death")  # each includes those before it
 DAYS_PER_YEAR = 365.25
 UNNAMED = "unnamed"  # in place of a drug
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nhmodel.breast.cohort.cohort import UNKNOWN, Cohort
+from nhmodel.breast.cohort.cohort import Cohort
 from nhmodel.breast.model.model import Model
 from nhmodel.breast.predict import caveats
 from nhmodel.plurals import counted
@@ -22,8 +22,7 @@ def notes_on(model: Model, cohort: Cohort, last_year: float) -> list[str]:
 
 def beyond_the_model(model: Model, cohort: Cohort) -> Iterator[str]:
     """How many lack the screening history that it takes, or lie outside the ranges that it was fitted to."""
-    if model.takes_screening and (unknown := int((cohort.detection == UNKNOWN).sum())):
-        yield f"The screening history of {counted(unknown, 'patient')} is unknown, so none is used for them."
+    yield from cohort.unknown_histories(model)
     given = cohort.inputs_for(model)
     ranges = [("diameter_mm", cohort.diameter_mm, model.diameter_range_mm or (0, np.inf))]
     ranges += [(i.column, given[i.column], i.observed_range) for i in model.inputs if not i.levels]

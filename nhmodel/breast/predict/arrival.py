@@ -45,11 +45,14 @@ class Arrival:
     def survival(
         self, treatment: Treatment, carryover: bool, years: np.ndarray, reading: np.ndarray
     ) -> np.ndarray:
-        """S: the chance that no metastasis has been found by this reading of the clock."""
-        index, fraction = self._locate(reading)
+        """S: the chance that no metastasis has been found by this reading of the clock.
+
+        After the parameter sets and the tumours, the reading may have any axes.
+        """
+        index, fraction = self._locate(reading.reshape(*reading.shape[:2], -1))
         left, right = self.slope.take(index), self.slope.take(index + 1)
         fallen = self.fallen.take(index) + self.step * fraction * (left + (right - left) * fraction / 2)
-        return self.at_diagnosis - self.scale * fallen
+        return (self.at_diagnosis - self.scale * fallen).reshape(*fallen.shape[:2], *reading.shape[2:])
 
     def falling(self, treatment: Treatment, carryover: bool, years: np.ndarray) -> np.ndarray:
         """−dS/dt."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -51,11 +50,7 @@ class Curves:
         reading = clock.at(values, years)
         if held_years:
             reading = reading + clock.speed(values, years + 1e-9) * held_years
-        free = partial(self.table.survival, self.treatment, self.carryover, years + held_years)
-        if self.crossed and isinstance(self.table, Arrival):  # which needs only the readings, in one row
-            row = free(reading.reshape(*reading.shape[:2], -1))
-            return row.reshape(*row.shape[:2], *reading.shape[2:])
-        return free(reading)
+        return self.table.survival(self.treatment, self.carryover, years + held_years, reading)
 
     def survival(self, years: Any, given_years: float = 0) -> np.ndarray:
         """S(w) / S(w0), which is 1 up to w0."""
